@@ -1,0 +1,3 @@
+from firsthand.cli.main import main
+
+main()

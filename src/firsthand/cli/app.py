@@ -1,0 +1,78 @@
+"""The commands that people type, and the one error boundary around them."""
+
+import importlib
+import os
+import sys
+
+import click
+
+from firsthand import __version__
+from firsthand.errors import FirsthandError
+from firsthand.text import printable
+
+# Command name to the module that defines it, under the same name. Only the module of the typed command is imported.
+COMMANDS = {
+    "install": "install",
+    "uninstall": "install",
+    "doctor": "doctor",
+    "status": "status",
+    "demo": "demo",
+    "explain": "explain",
+    "declare": "declare",
+    "task": "task",
+    "gates": "gates",
+    "allow": "gates",
+    "pause": "gates",
+    "resume": "gates",
+    "trust": "trust",
+    "hook": "transports",
+    "serve": "transports",
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(importlib.import_module(f"firsthand.cli.{COMMANDS[cmd_name]}"), cmd_name)
+        return command
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="firsthand")
+def app() -> None:
+    """Guards for coding agents that accept only what they observed."""
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command and return its exit status: 0 done, 1 refused or failed, 2 usage, 3 internal error."""
+    try:
+        status = app.main(arguments, prog_name="firsthand", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except click.Abort:
+        return 130
+    except FirsthandError as error:
+        return _fail(str(error), error.exit_status, arguments)
+    except OSError as error:
+        return _fail(f"{error}. Fix that and try again.", 1, arguments)
+    except Exception as error:
+        if os.environ.get("FIRSTHAND_DEBUG"):
+            raise
+        advice = "This is a bug in firsthand; FIRSTHAND_DEBUG=1 shows the traceback to report."
+        return _fail(f"Internal error: {error!r}. {advice}", 3, arguments)
+    return status if isinstance(status, int) else 0
+
+
+def _fail(message: str, status: int, arguments: list[str]) -> int:
+    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    if "--json" in options:
+        from firsthand.cli.common import print_json
+
+        print_json({"ok": False, "error": message})
+    print(printable(message), file=sys.stderr)
+    return status

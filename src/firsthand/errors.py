@@ -1,0 +1,17 @@
+"""Failures that are expected. Each message names the cause and the next step, and is shown without a traceback."""
+
+
+class FirsthandError(Exception):
+    """The request was refused or could not be carried out."""
+
+    exit_status = 1
+
+
+class UsageError(FirsthandError):
+    """A bad argument or a bad setting."""
+
+    exit_status = 2
+
+
+class StateError(FirsthandError):
+    """firsthand's own files cannot be used: locked, damaged, too new or on a full disk."""

@@ -1,0 +1,131 @@
+"""What hosts tell the engine, and what it answers, in no host's words.
+
+These are named tuples because they are frozen and cost a tenth of a dataclass to define, which every hook pays.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, NamedTuple, Protocol
+
+# `doctor` fires hooks as this session. Its tool calls are always refused by the gate "doctor", and leave no record.
+PROBE_SESSION = "firsthand-doctor"
+
+
+class Caller(NamedTuple):
+    """Who acts, and where."""
+
+    session: str
+    cwd: str
+    host: str = "api"
+    agent: str = ""  # a subagent's id; empty for the main agent
+    tool_prefix: str = "firsthand_"  # how this host names our tools to its model
+
+
+class Shell(NamedTuple):
+    command: str
+    background: bool = False
+
+
+class Replacement(NamedTuple):
+    old: str
+    new: str
+    everywhere: bool = False
+
+
+class FileWrite(NamedTuple):
+    """A host's own write or edit tool. With neither content nor replacements, the result is not known."""
+
+    path: str
+    content: str | None = None
+    replacements: tuple[Replacement, ...] = ()
+
+
+class OwnTool(NamedTuple):
+    """One of firsthand's tools, named without the host's prefix."""
+
+    name: str
+
+
+class OtherTool(NamedTuple):
+    name: str
+    may_write: bool = True  # False for a host's readers and planners, and for subagents, whose calls are seen singly
+
+
+Action = Shell | FileWrite | OwnTool | OtherTool
+
+
+class SessionStart(NamedTuple):
+    """A context without our prompt blocks: a new or resumed session, a compaction or a subagent."""
+
+    caller: Caller
+
+
+class Prompt(NamedTuple):
+    """A turn begins."""
+
+    caller: Caller
+    from_user: bool = True  # False for a host's notification or an echoed refusal
+    fresh: bool = False  # the host rebuilds its system prompt each turn, so the blocks are always needed
+
+
+class UserAnswer(NamedTuple):
+    """The user spoke without starting a turn: a plan approval, an answer or a steering message."""
+
+    caller: Caller
+
+
+class BeforeTool(NamedTuple):
+    caller: Caller
+    call_id: str
+    action: Action
+    plan_mode: bool = False
+
+
+class AfterTool(NamedTuple):
+    caller: Caller
+    call_id: str
+    action: Action
+    exit_code: int | None = None  # None when the host did not say; never a guess
+    output: str = ""
+    ended: Literal["exited", "backgrounded", "timed_out", "interrupted"] = "exited"
+
+
+class Stop(NamedTuple):
+    """The agent wants to end its turn."""
+
+    caller: Caller
+    plan_mode: bool = False
+
+
+Event = SessionStart | Prompt | UserAnswer | BeforeTool | AfterTool | Stop
+
+
+class Decision(NamedTuple):
+    """The engine's answer. The empty decision means: carry on, and say nothing."""
+
+    refusal: str = ""  # block the call, and tell the agent this
+    gate: str = ""  # the gate that refused
+    note: str = ""  # for the agent, beside the tool's result
+    notice: str = ""  # for the user
+    blocks: str = ""  # for the agent's prompt
+
+
+class ToolResult(NamedTuple):
+    """The answer of one of our tools: text for the model, and the same facts for programs."""
+
+    text: str
+    ok: bool = True
+    data: Mapping[str, Any] = {}
+
+
+class SettingsGuard(Protocol):
+    """What the `protect` gate needs to know about the hosts' settings."""
+
+    def files(self, root: str) -> Iterable[str]:
+        """The absolute paths of the files that hold our entries for this project, or could switch them off."""
+
+    def harm(self, path: str, before: str, after: str | None, command: str = "") -> str | None:
+        """What the change does to our entries, as a phrase ("removes firsthand's hooks"), or None if nothing.
+
+        A missing or removed file is "". `after` is None when a shell command writes the file, so that only the
+        command's text is known.
+        """

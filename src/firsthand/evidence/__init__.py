@@ -1,0 +1,1 @@
+"""Tree fingerprints, and the runs that count as evidence."""

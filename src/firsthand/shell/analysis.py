@@ -1,0 +1,41 @@
+"""What is known about a command line, as plain values."""
+
+from typing import Literal, NamedTuple
+
+Effect = Literal["reads", "writes", "unknown"]
+
+
+class Write(NamedTuple):
+    """One recognised change.
+
+    `path` and `cwd` are as written, with quotes removed. They may start with `~`, `$TMPDIR` or `$PWD`, and hold no
+    other expansion. A relative `path` is relative to `cwd`, and a relative `cwd` to where the command line starts.
+    """
+
+    # file: makes or changes `path`.  remove: takes `path` away, with all below it (also the source of a move).
+    # housekeeping: changes a git repository but not its working files.  packages: changes installed packages.
+    kind: Literal["file", "remove", "housekeeping", "packages"]
+    path: str | None  # None when it is not known
+    cwd: str | None = "."  # None after a `cd` to somewhere unknown
+    glob: bool = False  # `path` is a pattern
+    program: str = ""
+
+
+class Call(NamedTuple):
+    """One program that the command line may start, with wrappers such as `env`, `timeout` and `bash -c` taken off."""
+
+    argv: tuple[str, ...]  # quotes removed; a word with an expansion keeps its source text
+    effect: Effect = "unknown"
+    cwd: str | None = "."
+    env: tuple[tuple[str, str], ...] = ()  # variables that this command line sets or exports for it
+    literal: bool = True  # no word holds a variable or a substitution, and nothing appends arguments
+    status_shown: bool = False  # if the whole line exits 0, this call ran to its end and exited 0
+    hidden_by: str = ""  # otherwise why not, as a phrase: "a pipe into `tail`", "`|| true`"
+
+
+class Analysis(NamedTuple):
+    effect: Effect
+    reason: str
+    writes: tuple[Write, ...] = ()
+    calls: tuple[Call, ...] = ()
+    exit_hidden: bool = False

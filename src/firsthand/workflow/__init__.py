@@ -1,0 +1,1 @@
+"""Declarations, tasks, feature.md, prompt blocks and gates."""

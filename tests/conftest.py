@@ -1,0 +1,47 @@
+"""Every test gets a scratch home folder and an environment without the developer's agent or git settings."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import Project
+
+KEPT = {"PATH", "CI", "LANG", "LC_ALL", "FIRSTHAND_TEST_HOSTS"}
+OUTER_ENVIRONMENT = dict(os.environ)
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if name not in KEPT and not name.startswith("PYTEST_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    (folder / ".gitconfig").write_text("[user]\nname = test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n")
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def outer_environment():
+    """The developer's own variables, for the few tests that need their package settings."""
+    return OUTER_ENVIRONMENT
+
+
+@pytest.fixture
+def project(tmp_path):
+    """A committed repository with one module, one passing test and a firsthand.toml."""
+    return Project.create(tmp_path / "my projéct")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and OUTER_ENVIRONMENT.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"A skip is a failure in CI: {report.longrepr}"
+    return report

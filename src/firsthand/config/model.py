@@ -1,0 +1,51 @@
+"""The settings, as values."""
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from firsthand.config.patterns import matches
+
+FORMAT_VERSION = 1
+
+Mode = Literal["on", "warn", "off"]
+MODES: tuple[Mode, ...] = ("on", "warn", "off")
+
+GATE_DEFAULTS: dict[str, Mode] = {
+    "protect": "on",
+    "authorize": "on",
+    "classify": "on",
+    "track": "on",
+    "evidence": "on",
+}
+# A cloned firsthand.toml lowers these only once the user has approved it.
+GUARDED_GATES = frozenset({"protect"})
+
+
+class Check(NamedTuple):
+    name: str
+    run: str
+    also: tuple[str, ...] = ()
+    cwd: str = "."
+    paths: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    timeout: float = 1800
+    report: str = ""
+    kind: Literal["test", "exit-only"] = "test"
+    slow: bool = False
+
+    def covers(self, path: str) -> bool:
+        """Whether a change to this project file can change the check's outcome."""
+        if path in ("firsthand.toml", self.report):
+            return False
+        return (not self.paths or matches(self.paths, path)) and not matches(self.ignore, path)
+
+
+class GateSetting(NamedTuple):
+    mode: Mode
+    source: str
+
+
+class Config(NamedTuple):
+    checks: tuple[Check, ...]
+    gates: Mapping[str, GateSetting]
+    warnings: tuple[str, ...] = ()

@@ -1,0 +1,22 @@
+"""The ledger's tables. Its version is the number of migrations applied; a released migration never changes."""
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (
+    (
+        # The timeline: refusals, overrides, declarations, ticks and changes that nobody declared.
+        """CREATE TABLE events (id INTEGER PRIMARY KEY, at REAL NOT NULL, session TEXT NOT NULL, agent TEXT NOT NULL,
+                                kind TEXT NOT NULL, data TEXT NOT NULL)""",
+        # What holds now for one session or subagent. Both are empty for what holds for the whole project.
+        """CREATE TABLE memory (id INTEGER PRIMARY KEY, at REAL NOT NULL, session TEXT NOT NULL, agent TEXT NOT NULL,
+                                key TEXT NOT NULL, data TEXT NOT NULL, UNIQUE (session, agent, key))""",
+        # Tool calls between their two hooks.
+        """CREATE TABLE calls (id INTEGER PRIMARY KEY, at REAL NOT NULL, session TEXT NOT NULL, call_id TEXT NOT NULL,
+                               data TEXT NOT NULL, UNIQUE (call_id, session))""",
+        """CREATE TABLE runs (id INTEGER PRIMARY KEY, at REAL NOT NULL, runner TEXT NOT NULL, counts INTEGER NOT NULL,
+                              data TEXT NOT NULL)""",
+        "CREATE INDEX runs_by_runner ON runs (runner, counts, id)",
+        "CREATE TABLE features (slug TEXT PRIMARY KEY, at REAL NOT NULL, waiting INTEGER NOT NULL, data TEXT NOT NULL)",
+    ),
+)
+
+# The newest rows that each growing table keeps.
+ROW_LIMITS = {"events": 200_000, "memory": 100_000, "calls": 2_000, "runs": 10_000}

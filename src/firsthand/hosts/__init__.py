@@ -1,0 +1,1 @@
+"""One package per host: its payloads in, its replies out, and its installation."""

@@ -1,0 +1,1 @@
+"""Claude Code: hooks and an MCP server."""

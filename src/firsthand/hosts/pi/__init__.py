@@ -1,0 +1,1 @@
+"""pi: an extension with native tools."""

@@ -1,0 +1,135 @@
+"""pi's extension events and replies.
+
+A payload is `{"payload": <pi's event>, "session", "cwd"}`. A reply is what pi expects from a handler, and may add
+`notice` (for the user) and `note` (for the agent, when the call's result arrives), which the extension delivers.
+"""
+
+import re
+
+from firsthand.events import (
+    Action,
+    AfterTool,
+    BeforeTool,
+    Caller,
+    Decision,
+    Event,
+    FileWrite,
+    OtherTool,
+    OwnTool,
+    Prompt,
+    Replacement,
+    Shell,
+    Stop,
+    UserAnswer,
+)
+from firsthand.hosts.adapter import Malformed, Payload, Reply, absolute, joined, table, text, working_folder
+
+TOOL_PREFIX = "firsthand_"
+# The calls that a `codemode` script makes fire their own events.
+_HARMLESS = {"read", "grep", "find", "ls", "tool_search", "codemode"}
+_ODD_SPACES = dict.fromkeys((0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000), " ")
+
+
+def event(payload: Payload) -> Event | None:
+    fields = table(payload.get("payload"), "`payload`")
+    kind, who = text(fields, "type"), _caller(payload)
+    if kind == "input":
+        return UserAnswer(who) if fields.get("source") in ("interactive", "rpc") else None
+    if kind == "before_agent_start":
+        # An extension's message looks like the user's here; only `input` tells them apart.
+        return Prompt(who, from_user=False, fresh=True)
+    if kind == "agent_before_settle":
+        # It also fires after a provider's failure, where a refusal would loop.
+        return Stop(who) if fields.get("outcome") == "completed" else None
+    if kind not in ("tool_call", "tool_result"):
+        return None
+    call_id, action = text(fields, "toolCallId", ""), _action(fields, who.cwd)
+    if kind == "tool_call":
+        return BeforeTool(who, call_id, action)
+    after = AfterTool(who, call_id, action)
+    return _outcome(after, fields) if isinstance(action, Shell) else after
+
+
+def reply(payload: Payload, decision: Decision) -> Reply:
+    fields = payload["payload"] if isinstance(payload.get("payload"), dict) else {}
+    kind, note = fields.get("type"), joined(decision.note, decision.blocks)
+    answer: Reply = {}
+    if kind == "tool_call" and decision.refusal:
+        answer = {"block": True, "reason": joined(decision.refusal, note)}
+    elif kind == "tool_call" and note:
+        answer = {"note": note}
+    elif kind == "tool_result" and note:
+        answer = {"content": [*_listed(fields.get("content")), {"type": "text", "text": note}]}
+        if "structuredContent" in fields:  # pi drops it unless it comes back
+            answer["structuredContent"] = fields["structuredContent"]
+    elif kind == "before_agent_start" and note:
+        from firsthand.workflow.prompt import append_blocks
+
+        answer = {"systemPrompt": append_blocks(fields.get("systemPrompt"), note)}
+    elif kind == "agent_before_settle" and decision.refusal:
+        entry = {"type": "custom_message", "customType": "firsthand", "content": decision.refusal, "display": True}
+        answer = {"continue": True, "entries": [*_listed(fields.get("entries")), entry]}
+    return answer | ({"notice": decision.notice} if decision.notice else {})
+
+
+def caller(meta: Payload) -> Caller | None:
+    try:
+        return _caller(table(meta.get("firsthand/pi"), "the caller"))
+    except Malformed:
+        return None
+
+
+def _caller(payload: Payload) -> Caller:
+    return Caller(text(payload, "session"), working_folder(payload), "pi", tool_prefix=TOOL_PREFIX)
+
+
+def _listed(value: object) -> list[object]:
+    return value if isinstance(value, list) else []
+
+
+def _action(fields: Payload, cwd: str) -> Action:
+    tool = text(fields, "toolName")
+    if tool.startswith(TOOL_PREFIX):
+        return OwnTool(tool.removeprefix(TOOL_PREFIX))
+    if tool not in ("bash", "write", "edit"):
+        return OtherTool(tool, may_write=tool not in _HARMLESS)
+    given = table(fields.get("input"), "`input`")
+    if tool == "bash":
+        return Shell(text(given, "command", ""))
+    path = _path(text(given, "path"), cwd)
+    if tool == "write":
+        return FileWrite(path, text(given, "content", ""))
+    # Older releases take one edit, beside the path.
+    edits = [table(edit, "an edit") for edit in _listed(given.get("edits"))] + ([given] if "oldText" in given else [])
+    return FileWrite(path, None, tuple(Replacement(text(e, "oldText", ""), text(e, "newText", "")) for e in edits))
+
+
+def _path(path: str, cwd: str) -> str:
+    """Follows pi's `resolveToCwd`."""
+    path = path.translate(_ODD_SPACES).removeprefix("@")
+    if path.startswith("file://"):
+        from urllib.parse import unquote, urlsplit
+
+        path = unquote(urlsplit(path).path)
+    return absolute(path, cwd)
+
+
+def _outcome(after: AfterTool, fields: Payload) -> AfterTool:
+    structured, failed = fields.get("structuredContent"), fields.get("isError")
+    if isinstance(structured, dict) and type(structured.get("exit_code")) is int:
+        status = structured["exit_code"]
+        return after._replace(
+            exit_code=None if failed and not status else status, output=text(structured, "output", "")
+        )
+    # Without it (an older release, a timeout, another extension's rewrite) only a failure's last line is pi's own.
+    output = "\n".join(text(part, "text", "") for part in _listed(fields.get("content")) if isinstance(part, dict))
+    after = after._replace(output=output)
+    if failed is False:
+        return after._replace(exit_code=0)
+    last = output.rpartition("\n")[2]
+    if last.startswith("Command timed out"):
+        return after._replace(ended="timed_out")
+    if last.startswith(("Command aborted", "Command terminated")):
+        return after._replace(ended="interrupted")
+    found = re.fullmatch(r"Command exited with code ([1-9]\d{0,9})", last)
+    return after._replace(exit_code=int(found[1])) if found else after

@@ -21,7 +21,9 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
-    (folder / ".gitconfig").write_text("[user]\nname = test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n")
+    (folder / ".gitconfig").write_text(
+        "[user]\nname = test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
+    )
     monkeypatch.chdir(folder)
     return folder
 

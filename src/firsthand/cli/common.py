@@ -2,15 +2,20 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from firsthand.errors import FirsthandError
 from firsthand.events import Caller, ToolResult
 from firsthand.text import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
+
+    from firsthand.engine.project import Project
 
 HOST_SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "PI_SESSION_ID")
 
@@ -49,4 +54,30 @@ def report(result: ToolResult, as_json: bool) -> int:
         print_json({"ok": result.ok, "message": result.text, **result.data})
     else:
         click.echo(printable(result.text), err=not result.ok)
-    return 0 if result.ok else 1
+    return 0 if result.ok else {"invalid_request": 2, "internal": 3}.get(result.data.get("error", ""), 1)
+
+
+def call_tool(name: str, arguments: dict[str, Any], session: str | None, as_json: bool) -> int:
+    from firsthand.engine import Engine
+
+    return report(Engine().call_tool(name, arguments, caller(session)), as_json)
+
+
+@contextmanager
+def this_project(users_verb: str = "") -> "Iterator[Project]":
+    """The project of the working folder.
+
+    The `protect` gate sees a user's verb only in the command line itself. One hidden in a script is caught here: it
+    runs with the host's session variable, while a shell call of that session is under way.
+    """
+    from firsthand.config import require_root
+    from firsthand.engine.observing import agent_is_running
+    from firsthand.engine.project import open_project
+
+    with open_project(require_root(os.getcwd())) as project:
+        if users_verb and (session := host_session()) and agent_is_running(project, session):
+            raise FirsthandError(
+                f"firsthand/protect: `firsthand {users_verb}` is the user's own command. "
+                "Ask the user to run it in a terminal of their own."
+            )
+        yield project

@@ -82,6 +82,11 @@ class Ledger:
             self._db.rollback()
             raise
 
+    def check(self) -> None:
+        with self.transaction():
+            if self.rows("PRAGMA quick_check(1)") != [("ok",)]:
+                raise sqlite3.DatabaseError("its integrity check failed")
+
     def migrate(self) -> None:
         if self._version() == len(MIGRATIONS):
             return
@@ -122,13 +127,6 @@ def open_ledger(root: str) -> Iterator[Ledger]:
         if ledger:
             _idle.append(ledger)
             del _idle[:-MAX_IDLE]
-
-
-def check_ledger(root: str) -> None:
-    """Raise StateError unless the ledger is whole and writable."""
-    with open_ledger(root) as ledger, ledger.transaction():
-        if ledger.rows("PRAGMA quick_check(1)") != [("ok",)]:
-            raise sqlite3.DatabaseError("its integrity check failed")
 
 
 def _take_idle(path: str) -> Ledger | None:

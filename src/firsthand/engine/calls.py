@@ -1,0 +1,95 @@
+"""A tool call that may change something, from the hook before it to the hook after it."""
+
+from firsthand.config import find_root
+from firsthand.engine import commits, observing
+from firsthand.engine.commands import analyse
+from firsthand.engine.project import Project, open_project
+from firsthand.engine.rulings import rule
+from firsthand.engine.tampering import tampering
+from firsthand.engine.targets import Change, changes_of, is_within, owner, targets
+from firsthand.engine.turns import fresh_guidance
+from firsthand.events import AfterTool, BeforeTool, Caller, Decision, FileWrite, OwnTool, SettingsGuard, Shell
+from firsthand.evidence.locating import locate
+from firsthand.workflow import declarations
+from firsthand.workflow.declarations import Declaration
+from firsthand.workflow.features import document_name
+from firsthand.workflow.gates import Facts
+
+
+def before(event: BeforeTool, home: str | None, guard: SettingsGuard | None) -> Decision:
+    """`home` is the project of the working folder. Each project that the call touches has its say."""
+    changes: dict[str, list[Change]] = {root: [] for root in _roots(event, home)}
+    for change in changes_of(event):
+        if root := owner(change) or home:
+            changes.setdefault(root, []).append(change)
+    inherited = None
+    rulings, facts = {}, {}
+    for root in changes:
+        with open_project(root) as project:
+            facts[root] = _gather(project, event, changes[root], guard, home, inherited)
+            rulings[root] = rule(project, facts[root])
+        if rulings[root].decision.refusal:
+            return rulings[root].decision
+        if root == home:
+            inherited = facts[root].declaration
+    if not isinstance(event.action, FileWrite):
+        for root in changes:
+            with open_project(root) as project:
+                observing.begin(project, event, facts[root], rulings[root])
+    return Decision(note="\n".join(filter(None, (ruling.decision.note for ruling in rulings.values()))))
+
+
+def after(event: AfterTool, home: str | None) -> Decision:
+    if isinstance(event.action, FileWrite):
+        return Decision()
+    notes = []
+    for root in _roots(event, home):
+        with open_project(root) as project:
+            notes += observing.finish(project, event)
+            if isinstance(event.action, OwnTool):
+                notes.append(fresh_guidance(project, event.caller))
+            else:
+                commits.settle(project, just_committed=_commits(event))
+    return Decision(note="\n".join(filter(None, notes)))
+
+
+def recorded_caller(call_id: str, cwd: str) -> Caller | None:
+    root = find_root(cwd)
+    if root is None:
+        return None
+    with open_project(root) as project:
+        call = project.ledger.value("SELECT data FROM calls WHERE call_id = ? ORDER BY id DESC", call_id)
+    return Caller(**call["caller"]) if call and "caller" in call else None
+
+
+def _roots(event: BeforeTool | AfterTool, home: str | None) -> list[str]:
+    """The projects in which the call runs programs, `home` first."""
+    calls = analyse(event.action.command).calls if isinstance(event.action, Shell) else ()
+    folders = filter(None, (locate(cwd, event.caller.cwd) for cwd in {call.cwd for call in calls} - {"."}))
+    return list(dict.fromkeys(filter(None, (home, *map(find_root, sorted(folders))))))
+
+
+def _gather(
+    project: Project,
+    event: BeforeTool,
+    changes: list[Change],
+    guard: SettingsGuard | None,
+    home: str | None,
+    inherited: Declaration | None,
+) -> Facts:
+    own = declarations.current(project.ledger, event.caller)
+    declaration = declarations.latest(own, inherited)
+    missing = ""
+    if own and own is declaration and own.route != "inline" and not project.features.has_document(own.slug):
+        missing = document_name(own.slug)
+    tampered = tampering(project, event, changes, guard)
+    if event.plan_mode and isinstance(event.action, FileWrite):
+        # The host keeps its plan in a file of its own, outside the project.
+        changes = [change for change in changes if is_within(change.path, project.root)]
+    found = targets(project, changes, look_up_ignored=declaration is None or bool(missing))
+    return Facts(event.caller, declaration, found, tampered, missing, "" if project.root == home else project.root)
+
+
+def _commits(event: AfterTool) -> bool:
+    calls = analyse(event.action.command).calls if isinstance(event.action, Shell) else ()
+    return any(call.argv[:1] == ("git",) and "commit" in call.argv for call in calls)

@@ -1,0 +1,61 @@
+"""Finding the commit that holds a ticked task's work."""
+
+from contextlib import suppress
+
+from firsthand.config import CONFIG_NAME
+from firsthand.engine.project import Project
+from firsthand.workflow.feature import PENDING, Feature, Tick
+from firsthand.workflow.features import DamagedDocument
+
+SHORT = 12
+MAX_FILES = 1000
+
+
+def with_commit(project: Project, feature: Feature, tick: Tick) -> Tick:
+    """Name the commit, or keep the files to wait for."""
+    head, uncommitted = project.tree.head(), project.tree.uncommitted(tick.snapshot)
+    work = set(project.tree.changed(feature.start, tick.snapshot) or ()) if feature.start else set()
+    if head is None or uncommitted is None:
+        return tick._replace(uncommitted=tuple(sorted(work)[:MAX_FILES]))
+    waiting = [path for path in uncommitted if path != CONFIG_NAME and (path in work or not work)]
+    return tick._replace(uncommitted=tuple(waiting[:MAX_FILES])) if waiting else tick._replace(commit=head[:SHORT])
+
+
+def settle(project: Project, just_committed: bool = False) -> None:
+    """Replace `pending-commit` wherever a new HEAD holds the work."""
+    slugs = project.features.awaiting_commit()
+    head = project.tree.head() if slugs else None
+    if head is None or project.ledger.recall("settled") == head:
+        return
+    now = project.tree.snapshot() if just_committed else None
+    with project.ledger.transaction():
+        project.ledger.remember("settled", head)
+        for slug in filter(project.features.has_document, slugs):
+            with suppress(DamagedDocument):
+                if feature := project.features.load(slug):
+                    settled = _settled(project, feature, head, now)
+                    if settled != feature:
+                        project.features.save(settled)
+
+
+def _settled(project: Project, feature: Feature, head: str, now: str | None) -> Feature:
+    """A file has landed when HEAD holds it as it was at the tick, or as later work on this feature left it."""
+    pending = {
+        task.id: tick for task in feature.tasks if (tick := task.tick) and tick.snapshot and tick.commit == PENDING
+    }
+    states = {tick.snapshot: tick.at for tick in pending.values()} | ({now: float("inf")} if now else {})
+    missing = {snapshot: project.tree.uncommitted(snapshot) for snapshot in states}
+    for task_id, tick in pending.items():
+        waiting = set(tick.uncommitted or missing[tick.snapshot] or ())
+        for snapshot, at in states.items():
+            if at >= tick.at and (absent := missing[snapshot]) is not None:
+                waiting &= set(absent) | (_undone(project, feature, snapshot, waiting) if at > tick.at else set())
+        if not waiting and (tick.uncommitted or missing[tick.snapshot] is not None):
+            feature = feature.ticking(task_id, tick._replace(commit=head[:SHORT], uncommitted=()))
+    return feature
+
+
+def _undone(project: Project, feature: Feature, snapshot: str, files: set[str]) -> set[str]:
+    """Work that was all reverted or stashed matches HEAD too, without being in it."""
+    changed = project.tree.changed(feature.start, snapshot) if feature.start else None
+    return files if not changed or files.isdisjoint(changed) else set()

@@ -1,0 +1,141 @@
+"""The engine's front: it routes each event, and keeps its own faults from trapping anyone."""
+
+import os
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from firsthand.config import find_root
+from firsthand.engine.tools import run_tool
+from firsthand.errors import FirsthandError, UsageError
+from firsthand.events import (
+    PROBE_SESSION,
+    AfterTool,
+    BeforeTool,
+    Caller,
+    Decision,
+    Event,
+    OtherTool,
+    OwnTool,
+    SettingsGuard,
+    Shell,
+    ToolResult,
+)
+from firsthand.store import first_time, log, mark_event
+from firsthand.text import one_line
+
+MARK_SECONDS = 1
+MAX_CALLERS = 256
+
+
+class Engine:
+    """Safe to share between threads. Whatever decides an answer is in the project's store, not in this object."""
+
+    def __init__(self, guard: SettingsGuard | None = None) -> None:
+        self._guard = guard
+        self._marked: tuple[tuple[str, str, str], float] = (("", "", ""), 0)
+        self._callers: dict[str, Caller] = {}
+        self._told: set[str] = set()
+
+    def handle(self, event: Event) -> Decision:
+        """Never raises: after a fault the call goes ahead, earns nothing, and the user is told once."""
+        try:
+            return self._handle(event)
+        except Exception as error:
+            return self.fault(event.caller.cwd, _describe(error), event.caller.session)
+
+    def call_tool(self, name: str, arguments: Mapping[str, Any], caller: Caller) -> ToolResult:
+        """Run one of `TOOLS`. Never raises."""
+        try:
+            return run_tool(name, arguments, caller)
+        except Exception as error:
+            message = _describe(error)
+            if not isinstance(error, FirsthandError | OSError):
+                self.fault(caller.cwd, message, caller.session)
+                return ToolResult(message, False, {"error": "internal"})
+            return ToolResult(
+                message, False, {"error": "invalid_request" if isinstance(error, UsageError) else "failed"}
+            )
+
+    def caller_of(self, call_id: str, cwd: str) -> Caller | None:
+        """Who is calling one of our tools, as its pre-hook recorded."""
+        if caller := self._callers.pop(call_id, None):
+            return caller
+        from firsthand.engine.calls import recorded_caller
+
+        with suppress(FirsthandError, OSError):
+            return recorded_caller(call_id, cwd)
+        return None
+
+    def fault(self, cwd: str, message: str, session: str = "") -> Decision:
+        root = None
+        with suppress(OSError, ValueError):
+            root = find_root(cwd)
+        subject = f"{root} {session or time.strftime('%F %H')} {message}"
+        if subject in self._told:
+            return Decision()
+        self._told.add(subject)
+        if root and not first_time(root, subject):
+            return Decision()
+        if root:
+            log(root, one_line(message, 1000))
+        return Decision(notice=f"firsthand: {one_line(message, 600)} Until that is fixed, calls run unchecked.")
+
+    def _handle(self, event: Event) -> Decision:
+        root = find_root(event.caller.cwd)
+        if event.caller.session == PROBE_SESSION:
+            from firsthand.engine.turns import answer_probe
+
+            return answer_probe(event, root)
+        if root:
+            self._mark(root, event.caller)
+        if not isinstance(event, BeforeTool | AfterTool):
+            from firsthand.engine.turns import handle_turn
+
+            return handle_turn(event, root) if root else Decision()
+        if _only_reads(event):
+            return Decision()
+        from firsthand.engine import calls
+
+        if isinstance(event, AfterTool):
+            return calls.after(event, root)
+        if isinstance(event.action, OwnTool):
+            # The ledger has it too, but a server finds only the ledger of the folder it was started in.
+            if len(self._callers) > MAX_CALLERS:
+                self._callers.clear()
+            self._callers[event.call_id] = event.caller
+        return calls.before(event, root, self._guard)
+
+    def _mark(self, root: str, caller: Caller) -> None:
+        source, now = (root, caller.host, caller.session), time.monotonic()
+        if source != self._marked[0] or now - self._marked[1] > MARK_SECONDS:
+            self._marked = (source, now)
+            with suppress(OSError):
+                mark_event(*source)
+
+
+def _only_reads(event: BeforeTool | AfterTool) -> bool:
+    """Most calls end here, before the settings or the ledger are opened."""
+    if isinstance(event.action, Shell):
+        from firsthand.engine.commands import analyse
+
+        return analyse(event.action.command).effect == "reads"
+    return isinstance(event.action, OtherTool) and not event.action.may_write
+
+
+def _describe(error: Exception) -> str:
+    """An unexpected error is named by its type and place, as its text could quote a payload."""
+    if isinstance(error, FirsthandError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"Cannot use {error.filename or 'a file'}: {error.strerror}. Fix that and try again."
+    if os.environ.get("FIRSTHAND_DEBUG"):
+        import traceback
+
+        traceback.print_exception(error)
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    place = f"{os.path.basename(trace.tb_frame.f_code.co_filename)}:{trace.tb_lineno}" if trace else "an unknown place"
+    return f"Internal error: {type(error).__name__} at {place}. This is a bug in firsthand; please report it."

@@ -1,0 +1,117 @@
+"""Fingerprints around a call: they turn a test run into a receipt, and show changes that parsing could not see."""
+
+import time
+from typing import Any
+
+from firsthand.config import Check
+from firsthand.engine.commands import analyse
+from firsthand.engine.project import Project
+from firsthand.engine.rulings import Ruling
+from firsthand.events import AfterTool, BeforeTool, OwnTool, Shell
+from firsthand.evidence import receipts
+from firsthand.evidence.matching import Match, match
+from firsthand.evidence.receipts import Receipt, runner_key
+from firsthand.text import some
+from firsthand.workflow import declarations
+from firsthand.workflow.gates import Facts
+
+# Hosts end a foreground command within ten minutes. An older record is of a call that never ran.
+CALL_SECONDS = 600
+ENDINGS = {
+    "backgrounded": "it went to the background",
+    "timed_out": "it timed out",
+    "interrupted": "it was interrupted",
+}
+
+
+def begin(project: Project, event: BeforeTool, facts: Facts, ruling: Ruling) -> None:
+    """Keep what the hook after this call will need."""
+    action, caller = event.action, event.caller
+    call: dict[str, Any] = {"runs": {}, "watch": False}
+    if isinstance(action, OwnTool):
+        call["caller"] = caller._asdict()
+    else:
+        declared = facts.declaration is not None and facts.declaration.intent == "change"
+        call["watch"] = not declared and not ruling.waived and _may_surprise(event)
+    if isinstance(action, Shell):
+        call["protected"] = project.modes(caller.session)["protect"] == "on" and not facts.tampering
+        for check in project.all_runners():
+            if found := match(check, action.command, analyse(action.command), caller.cwd, project.root):
+                call["runs"][runner_key(check)] = found
+    if call["watch"] or any(not found.flaw for found in call["runs"].values()):
+        call["before"] = project.tree.snapshot()
+    project.ledger.insert("calls", call, session=caller.session, call_id=event.call_id)
+
+
+def finish(project: Project, event: AfterTool) -> list[str]:
+    """Record what happened, and return what the agent should hear. A call whose start we missed earns nothing."""
+    key = (event.call_id, event.caller.session)
+    call = project.ledger.value("SELECT data FROM calls WHERE call_id = ? AND session = ?", *key)
+    if call is None:
+        return []
+    project.ledger.rows("DELETE FROM calls WHERE call_id = ? AND session = ?", *key)
+    before = call.get("before", "")
+    after = before and project.tree.snapshot()
+    notes = []
+    for check in project.all_runners() if call["runs"] else ():
+        if runner_key(check) in call["runs"] and isinstance(event.action, Shell):
+            found = Match(*call["runs"][runner_key(check)])
+            receipts.record(project.ledger, check, _receipt(project, check, found, event, event.action, before, after))
+            if found.flaw == "hidden" and project.ledger.remember("told:hidden", True, event.caller.session):
+                notes.append(
+                    f"firsthand: that test run cannot tick a task, as {found.why}. Run it with nothing after it."
+                )
+    if call["watch"] and before != after:
+        notes.append(_report_undeclared(project, event, project.tree.changed(before, after) or []))
+    return notes
+
+
+def agent_is_running(project: Project, session: str) -> bool:
+    """Whether a shell command of this session is under way, and `protect` holds for it."""
+    since = max(time.time() - CALL_SECONDS, project.ledger.recall("turn-edge", session) or 0)
+    sql = "SELECT 1 FROM calls WHERE session = ? AND at > ? AND json_extract(data, '$.protected')"
+    return bool(project.ledger.rows(sql, session, since))
+
+
+def _may_surprise(event: BeforeTool) -> bool:
+    """Git housekeeping was understood in full. Anything else may write where parsing cannot see."""
+    if not isinstance(event.action, Shell):
+        return True
+    analysis = analyse(event.action.command)
+    unknown = analysis.effect == "unknown" or any(call.effect == "unknown" for call in analysis.calls)
+    return unknown or any(write.kind != "housekeeping" for write in analysis.writes)
+
+
+def _receipt(
+    project: Project, check: Check, found: Match, event: AfterTool, shell: Shell, before: str, after: str
+) -> Receipt:
+    receipt = Receipt(shell.command, "green", "", after, event.exit_code, event.caller.session)
+    ended = "backgrounded" if shell.background else event.ended
+    if found.flaw:
+        return receipt._replace(verdict="partial" if found.flaw == "partial" else "unknown", why=found.why)
+    if ended != "exited":
+        return receipt._replace(verdict="incomplete", why=ENDINGS[ended])
+    if event.exit_code is None:
+        return receipt._replace(verdict="unknown", why="the host did not report its exit status")
+    if event.exit_code != 0:
+        return receipt._replace(verdict="red", why=f"failed with exit status {event.exit_code}")
+    if changed := receipts.differences(project.tree, check, before, after):
+        return receipt._replace(verdict="stale", why=f"is stale: {some(changed, 2)} changed while it ran")
+    return receipt
+
+
+def _report_undeclared(project: Project, event: AfterTool, files: list[str]) -> str:
+    caller = event.caller
+    declaration = declarations.current(project.ledger, caller)
+    if not files or (declaration and declaration.intent == "change"):
+        return ""
+    project.record("undeclared", caller, files=files[:100], count=len(files))
+    gate = "authorize" if declaration else "classify"
+    if project.modes(caller.session)[gate] == "off":
+        return ""
+    seen = f"firsthand/{gate}: {some(files, 5)} changed while this ran"
+    if declaration:
+        return f"{seen}, but the intent is read-only. Tell the user."
+    return (
+        f"{seen}, but nothing is declared. Call `{caller.tool_prefix}declare` with intent `change`, or tell the user."
+    )

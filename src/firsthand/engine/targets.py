@@ -1,0 +1,105 @@
+"""Which places on disk a call would change, and in which project each lies."""
+
+import os
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from firsthand.config import find_root
+from firsthand.engine.commands import analyse
+from firsthand.engine.project import Project
+from firsthand.events import BeforeTool, FileWrite, Shell
+from firsthand.evidence.locating import expand, locate
+from firsthand.shell import Write
+from firsthand.workflow.gates import Place, Target
+
+MAX_MATCHES = 2000
+
+
+class Change(NamedTuple):
+    """A write, resolved. Where the path is not `exact`, it is the folder that the command works in."""
+
+    path: str
+    kind: str = "file"
+    exact: bool = True
+    program: str = ""
+
+
+def changes_of(event: BeforeTool) -> list[Change]:
+    action, cwd = event.action, event.caller.cwd
+    if isinstance(action, FileWrite):
+        return [Change(path)] if (path := locate(action.path, cwd)) else []
+    if isinstance(action, Shell):
+        return list(
+            dict.fromkeys(change for write in analyse(action.command).writes for change in _resolve(write, cwd))
+        )
+    return []
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def owner(change: Change) -> str | None:
+    """Removing a whole project, such as a work tree, is a matter for the project around it."""
+    return find_root(os.path.dirname(change.path) if change.kind == "remove" and change.exact else change.path)
+
+
+def targets(project: Project, changes: list[Change], look_up_ignored: bool) -> tuple[Target, ...]:
+    """Asking git what is ignored takes a process, so the caller says whether the answer matters."""
+    found = [Target(_label(change, project.root), _place(change, project.root)) for change in changes]
+    if not look_up_ignored:
+        return tuple(found)
+    inside = {
+        index: os.path.relpath(change.path, project.root)
+        for index, change in enumerate(changes)
+        if found[index].place == "project" and change.path != project.root
+    }
+    ignored = project.tree.ignored(inside.values()) if inside else set()
+    return tuple(
+        target._replace(place="ignored") if inside.get(index) in ignored else target
+        for index, target in enumerate(found)
+    )
+
+
+def _resolve(write: Write, start: str) -> Iterator[Change]:
+    folder = expand(write.cwd, start)
+    path = expand(write.path, folder)
+    if path is None:
+        yield Change(os.path.realpath(folder or start), write.kind, False, write.program)
+        return
+    paths = [path]
+    if write.glob:
+        from glob import escape, iglob
+
+        paths = list(islice(iglob(expand(write.path, folder and escape(folder)) or path), MAX_MATCHES)) or paths
+    if write.into and (path.endswith("/") or os.path.isdir(path)):
+        paths = [os.path.join(path, name) for name in write.into]
+    for each in paths:
+        parent, name = os.path.split(each)
+        # Removing a link, or putting one in its place, leaves what it points to alone.
+        follows = (write.kind != "remove" and write.program != "ln") or name in ("", ".", "..")
+        real = os.path.realpath(each) if follows else os.path.join(os.path.realpath(parent), name)
+        yield Change(real, write.kind, True, write.program)
+
+
+def _place(change: Change, root: str) -> Place:
+    if change.kind == "packages":
+        return "outside"
+    if is_within(change.path, root):
+        in_git = change.kind == "housekeeping" or ".git" in os.path.relpath(change.path, root).split(os.sep)
+        return "repository" if in_git else "project"
+    if change.kind == "remove" and change.exact and is_within(root, change.path):
+        return "project"
+    temp = filter(None, ("/tmp", "/private/tmp", os.environ.get("TMPDIR")))
+    return "temp" if any(is_within(change.path, os.path.realpath(folder)) for folder in temp) else "outside"
+
+
+def _label(change: Change, root: str) -> str:
+    if change.kind == "packages":
+        return "installed packages"
+    if change.kind == "housekeeping":
+        return "the git repository"
+    if not change.exact or change.path == root:
+        return f"files through `{change.program}`" if change.program else "files"
+    return os.path.relpath(change.path, root) if is_within(change.path, root) else change.path

@@ -1,0 +1,86 @@
+"""The `declare` tool."""
+
+import time
+from typing import Any
+
+from firsthand.config import CONFIG_NAME, Check
+from firsthand.engine.project import Project, open_project
+from firsthand.engine.rulings import rule
+from firsthand.engine.tools.arguments import checked_slug, project_root
+from firsthand.errors import FirsthandError, UsageError
+from firsthand.events import Caller, ToolResult
+from firsthand.evidence.matching import is_spelling_of
+from firsthand.shell import explain
+from firsthand.text import count, mask, one_line
+from firsthand.workflow import declarations
+from firsthand.workflow.declarations import Declaration
+from firsthand.workflow.feature import Feature
+from firsthand.workflow.features import document_name
+from firsthand.workflow.gates import Facts
+from firsthand.workflow.markdown import escape
+
+TEXT_FIELDS = {
+    "title": "title",
+    "summary": "objective",
+    "problem": "problem",
+    "scope": "scope",
+    "constraints": "constraints",
+}
+
+
+def run(arguments: dict[str, Any], caller: Caller) -> ToolResult:
+    slug, intent, route = checked_slug(arguments["slug"]), arguments["intent"], arguments["route"]
+    with open_project(project_root(arguments, caller)) as project:
+        ledger, features = project.ledger, project.features
+        start = project.tree.snapshot() if intent == "change" else ""
+        with ledger.transaction():
+            existed = features.has_document(slug)
+            feature = _revised(project, features.load(slug) or Feature(slug, title=escape(slug)), arguments)
+            earlier = declarations.current(ledger, caller)
+            if earlier and (earlier.intent, intent) == ("read-only", "change"):
+                ruling = rule(
+                    project, Facts(caller, escalation=not declarations.user_spoke_since(ledger, caller, earlier))
+                )
+                if ruling.decision.refusal:
+                    return ruling.refused
+            declarations.save(ledger, caller, Declaration(intent, route, slug, mask(arguments["summary"]), time.time()))
+            project.record("declared", caller, intent=intent, route=route, slug=slug)
+            features.save(feature._replace(start=feature.start or start))
+    data = {"intent": intent, "route": route, "slug": slug, "tasks": len(feature.tasks), "document": None}
+    if route == "inline":
+        return ToolResult(f"{slug} declared: {intent}, inline", data=data)
+    text = f"{document_name(slug)} {'updated' if existed else 'created'} with {count(len(feature.tasks), 'task')}"
+    return ToolResult(text, data={**data, "document": document_name(slug)})
+
+
+def _revised(project: Project, feature: Feature, arguments: dict[str, Any]) -> Feature:
+    """What is left out stays as it was. The runner and strict TDD cannot be taken back."""
+    strict = arguments.get("tdd") == "strict"
+    if feature.strict and not strict:
+        raise FirsthandError(f"`tdd` is pinned to strict for {feature.slug}. Declare again with tdd `strict`.")
+    texts: dict[str, Any] = {
+        field: escape(mask(arguments[name])) for name, field in TEXT_FIELDS.items() if name in arguments
+    }
+    return feature._replace(
+        route=arguments["route"],
+        strict=strict,
+        runner=_runner(project, feature, arguments.get("runner", "").strip()),
+        files=tuple(filter(str.strip, arguments.get("files", feature.files))),
+        **texts,
+    )
+
+
+def _runner(project: Project, feature: Feature, named: str) -> str:
+    pinned = project.config.checks or ((Check("", feature.runner),) if feature.runner else ())
+    if not named or any(is_spelling_of(check, named, project.root) for check in pinned):
+        return feature.runner
+    if pinned:
+        source = f"by {CONFIG_NAME}" if project.config.checks else f"for {feature.slug}"
+        command = one_line(mask(pinned[0].run), 150)
+        raise FirsthandError(f"`runner` is pinned {source} to `{command}`. Declare again without `runner`.")
+    analysis = explain(named)
+    if not named.isprintable() or analysis.effect == "reads" or analysis.exit_hidden or not analysis.calls:
+        raise UsageError(
+            "`runner` must be one line that runs the tests and ends with their exit status, like `pytest`."
+        )
+    return mask(named)

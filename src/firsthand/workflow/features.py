@@ -1,0 +1,130 @@
+"""Keeping a feature in the ledger and its feature.md in step.
+
+The document travels with git, so it decides which tasks there are. Only the ledger can say that a tick was observed.
+"""
+
+import os
+from collections.abc import Iterable
+
+from firsthand.config import OWN_FOLDER, Check
+from firsthand.errors import FirsthandError, StateError
+from firsthand.files import write_atomic
+from firsthand.store.folder import refuse_link
+from firsthand.store.ledger import Ledger
+from firsthand.text import mask
+from firsthand.workflow import document
+from firsthand.workflow.feature import PENDING, Feature, Task, from_json, to_json
+
+MAX_BYTES = 4 << 20
+
+
+class DamagedDocument(FirsthandError):
+    def __init__(self, name: str, defects: list[str]) -> None:
+        more = f"\n- and {len(defects) - 4} more" if len(defects) > 4 else ""
+        listed = "".join(f"\n- {defect}" for defect in defects[:4])
+        super().__init__(f"{name} is damaged and was left as it is:{listed}{more}\nRepair it, then try again.")
+
+
+def document_name(slug: str) -> str:
+    return f"{OWN_FOLDER}/{slug}/feature.md"
+
+
+class Features:
+    def __init__(self, root: str, ledger: Ledger, checks: Iterable[Check]) -> None:
+        self._root, self._ledger = root, ledger
+        self._checks = [check._replace(run=mask(check.run)) for check in checks]
+
+    def has_document(self, slug: str) -> bool:
+        return os.path.isfile(os.path.join(self._root, document_name(slug)))
+
+    def is_damaged(self, slug: str) -> bool:
+        try:
+            self.load(slug)
+        except DamagedDocument:
+            return True
+        return False
+
+    def slugs(self) -> list[str]:
+        """Of the features that have a document."""
+        return sorted(filter(self.has_document, os.listdir(os.path.join(self._root, OWN_FOLDER))))
+
+    def runners(self) -> list[str]:
+        rows = self._ledger.rows("SELECT DISTINCT json_extract(data, '$.runner') FROM features")
+        return [runner for (runner,) in rows if runner]
+
+    def awaiting_commit(self) -> list[str]:
+        return [slug for (slug,) in self._ledger.rows("SELECT slug FROM features WHERE waiting")]
+
+    def load(self, slug: str) -> Feature | None:
+        data = self._ledger.value("SELECT data FROM features WHERE slug = ?", slug)
+        stored = from_json(data) if data else None
+        text = self._read(slug)
+        if text is None:
+            return stored
+        reader = document.Reader(slug, text)
+        if reader.version > document.FORMAT_VERSION:
+            raise StateError(
+                f"{document_name(slug)} is from a newer firsthand and was left untouched. Upgrade this one."
+            )
+        if reader.defects:
+            raise DamagedDocument(document_name(slug), reader.defects)
+        return _merge(reader.feature, stored) if stored else reader.feature
+
+    def save(self, feature: Feature) -> None:
+        """Call it last in the transaction that loaded the feature: a file that cannot be written then undoes it all."""
+        waiting = any(task.tick and task.tick.snapshot and task.tick.commit == PENDING for task in feature.tasks)
+        self._ledger.insert("features", to_json(feature), slug=feature.slug, waiting=waiting)
+        before = self._read(feature.slug)
+        if feature.route == "inline" and before is None:
+            return
+        text = document.render(feature, self._checks)
+        if before and "\r\n" in before:
+            text = text.replace("\n", "\r\n")
+        if len(text.encode()) > MAX_BYTES:
+            raise FirsthandError(f"{document_name(feature.slug)} would pass the limit of 4 MiB. Declare another slug.")
+        if text != before:
+            path = self._path(feature.slug)
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            write_atomic(path, text.encode())
+
+    def _path(self, slug: str) -> str:
+        path = os.path.join(self._root, document_name(slug))
+        refuse_link(os.path.dirname(path))
+        refuse_link(path)
+        return path
+
+    def _read(self, slug: str) -> str | None:
+        try:
+            with open(self._path(slug), "rb") as file:
+                raw = file.read(MAX_BYTES + 1)
+        except FileNotFoundError:
+            return None
+        if len(raw) > MAX_BYTES:
+            raise DamagedDocument(document_name(slug), ["it is over the limit of 4 MiB"])
+        try:
+            return raw.decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            line = raw.count(b"\n", 0, error.start) + 1
+            raise DamagedDocument(document_name(slug), [f"line {line} is not UTF-8"]) from error
+
+
+def _merge(read: Feature, stored: Feature) -> Feature:
+    known = {task.id: task for task in stored.tasks}
+    merged = read._replace(
+        tasks=tuple(_vouch(task, known.get(task.id)) for task in read.tasks),
+        runner=stored.runner or read.runner,
+        strict=stored.strict or read.strict,
+        start=stored.start,
+    )
+    present = {task.id for task in read.tasks}
+    for task in stored.tasks:
+        if task.id not in present:
+            merged = merged._replace(progress=(*merged.progress, f"{task.id} left the document: {task.title}"))
+    return merged
+
+
+def _vouch(task: Task, ours: Task | None) -> Task:
+    """A tick in the document is ours only where the ledger holds that very tick."""
+    if ours and ours.tick and task.tick and (task.title, task.tick.lines) == (ours.title, ours.tick.lines):
+        return task if ours.tick.basis == "elsewhere" else ours
+    return task

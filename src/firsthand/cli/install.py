@@ -1,0 +1,172 @@
+"""`firsthand install` and `firsthand uninstall`."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from firsthand import config
+from firsthand.cli.common import json_option, print_json
+from firsthand.errors import UsageError
+from firsthand.files import locked
+from firsthand.hosts.setup import registry
+from firsthand.hosts.setup.changes import Plan, backup_folder
+from firsthand.hosts.setup.detect import find_test_command
+from firsthand.hosts.setup.planning import plan_install, plan_uninstall, remaining, sites
+from firsthand.hosts.setup.site import project_root, shown
+from firsthand.text import mask, printable
+
+hosts_argument = click.argument("names", metavar="[HOST]...", nargs=-1)
+user_option = click.option("--user", is_flag=True, help="Use your own settings, which apply to every project.")
+dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
+
+
+@click.command()
+@hosts_argument
+@user_option
+@dry_run_option
+@json_option
+def install(names: tuple[str, ...], user: bool, dry_run: bool, as_json: bool) -> None:
+    """Guard this project's coding agents. HOST is claude or pi; by default, each one found."""
+    chosen = registry.hosts(names) if names else _detected()
+    root = _root(user)
+    say = _silent if as_json else _say
+    ask = sys.stdin.isatty() and sys.stdout.isatty() and not (as_json or dry_run)
+    checks, command, approved = _choose_checks(root, ask, as_json) if root else ({}, None, False)
+    with _turn(dry_run):
+        plan = plan_install(chosen, root, user, command)
+        if not dry_run:
+            plan.apply()
+    if root and approved and not dry_run:
+        config.approve_checks(root)
+
+    warnings = [obstacle for host in chosen for obstacle in host.obstacles(root)]
+    steps = [step for host in chosen for step in host.next_steps(sites(root, user)[0])]
+    if root is None:
+        steps.append("firsthand acts only where there is a firsthand.toml. Run `firsthand install` in each project.")
+    if as_json:
+        facts = {"checks": checks, "warnings": warnings, "next_steps": steps}
+        print_json(_facts(plan, chosen, root, user, dry_run) | facts)
+    for line in _describe(plan, dry_run):
+        say(line)
+    titles = " and ".join(host.TITLE for host in chosen)
+    if dry_run:
+        say("This was a dry run: nothing changed.")
+    else:
+        verb = "Installed" if plan.changes else "Already installed"
+        say(f"\n{verb} for {titles}{', but not working yet:' if warnings else '. Next:'}")
+    for line in warnings if dry_run else (*warnings, *steps, "`firsthand doctor` tests the hooks."):
+        say(f"  - {line}")
+
+
+@click.command()
+@hosts_argument
+@user_option
+@dry_run_option
+@json_option
+def uninstall(names: tuple[str, ...], user: bool, dry_run: bool, as_json: bool) -> None:
+    """Remove firsthand's entries from the agents' settings, and nothing else."""
+    chosen = registry.hosts(names or registry.SUPPORTED)
+    root = _root(user)
+    with _turn(dry_run):
+        plan = plan_uninstall(chosen, root, user)
+        left = remaining(plan, root)
+        if not dry_run:
+            plan.apply()
+    notes = [
+        f"{host.TITLE} is still guarded {'in this project' if site.root else 'by your own settings'}: "
+        f"`firsthand uninstall {host.NAME}{'' if site.root else ' --user'}` removes that."
+        for host, site in left
+    ]
+    if root and plan.changes and not left:
+        kept = ["firsthand.toml"] * (plan.text(os.path.join(root, "firsthand.toml")) is not None)
+        kept += [".firsthand/"] * os.path.isdir(os.path.join(root, ".firsthand"))
+        notes += [f"Kept {' and '.join(kept)}, for you to delete or keep."] if kept else []
+    if as_json:
+        print_json(_facts(plan, chosen, root, user, dry_run) | {"notes": notes})
+        return
+    if dry_run:
+        outcome = "This was a dry run: nothing changed."
+    else:
+        outcome = "Uninstalled. Restart any agent that is running." if plan.changes else "Nothing to remove."
+    for line in (*_describe(plan, dry_run), outcome, *notes):
+        _say(line)
+
+
+def _detected() -> list[registry.Host]:
+    found = [host for host in registry.hosts() if host.detected()]
+    if not found:
+        raise UsageError(f"Found no coding agent. Name yours: `firsthand install {'|'.join(registry.SUPPORTED)}`.")
+    return found
+
+
+def _root(user: bool) -> str | None:
+    root = project_root(os.getcwd(), anywhere=not user)
+    if root is None and not user:
+        raise UsageError(f"{os.getcwd()} cannot be a project. Run this in a project's folder, or add --user.")
+    if root and (os.path.realpath(config.user_folder()) + os.sep).startswith(root + os.sep):
+        raise UsageError(f"Backups of your settings would land inside {root}. Set FIRSTHAND_HOME to another folder.")
+    return root
+
+
+def _choose_checks(root: str, ask: bool, quiet: bool) -> tuple[dict[str, str], str | None, bool]:
+    """Show the checks. Returns them as shown, the command for a new firsthand.toml, and whether they are approved."""
+    say = _silent if quiet else _say
+    say(f"Project: {root}")
+    if os.path.lexists(os.path.join(root, "firsthand.toml")):
+        settings = config.load(root)
+        checks = {check.name: mask(check.run) for check in settings.checks}
+        for line in (*settings.warnings, *(f"Check `{name}`: {run}" for name, run in checks.items())):
+            say(line)
+        question = "May firsthand run these checks for an agent?"
+        return checks, None, not (ask and checks) or click.confirm(question, default=True)
+    command = find_test_command(root)
+    if ask:
+        command = click.prompt("Test command", default=command or "", show_default=bool(command)).strip() or None
+    elif command:
+        say(f"Test command: {command}")
+    if command is None:
+        say("No test command found: firsthand.toml gets an example to fill in.")
+    return {"test": mask(command)} if command else {}, command, True
+
+
+@contextmanager
+def _turn(dry_run: bool) -> Iterator[None]:
+    """Installs in different projects edit the same files in the home folder, so they take turns."""
+    if dry_run:
+        yield
+        return
+    os.makedirs(config.user_folder(), mode=0o700, exist_ok=True)
+    with locked(os.path.join(config.user_folder(), "install.lock"), timeout=60):
+        yield
+
+
+def _describe(plan: Plan, dry_run: bool) -> Iterator[str]:
+    width = max((len(shown(change.path)) for change in plan.changes), default=0)
+    for change in plan.changes:
+        action = f"would {change.action}" if dry_run else f"{change.action}d"
+        yield f"  {action}  {shown(change.path):{width}}  {', '.join(change.what)}"
+    if any(change.backup for change in plan.changes):
+        yield f"Backups: {shown(backup_folder())}"
+
+
+def _facts(plan: Plan, chosen: Sequence[registry.Host], root: str | None, user: bool, dry_run: bool) -> dict[str, Any]:
+    return {
+        "ok": True,
+        "root": root,
+        "level": "user" if user else "project",
+        "dry_run": dry_run,
+        "hosts": [host.NAME for host in chosen],
+        "changes": [{"path": c.path, "action": c.action, "backup": c.backup} for c in plan.changes],
+    }
+
+
+def _say(line: str) -> None:
+    click.echo(printable(line))
+
+
+def _silent(line: str) -> None:
+    """JSON output has the same facts."""

@@ -1,0 +1,80 @@
+"""Firing an installed hook the way its host does, with a call that firsthand must refuse."""
+
+import json
+import os
+import signal
+import subprocess
+import tempfile
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import IO, Any, NamedTuple
+
+from firsthand import __version__
+from firsthand.hosts.setup.jsonedit import lookup
+from firsthand.text import mask, one_line
+
+REFUSAL = "firsthand/doctor:"
+TIMEOUT = 20
+
+
+class Probe(NamedTuple):
+    label: str
+    argv: Sequence[str]
+    message: Mapping[str, Any]  # a hook's payload, or the arguments of a server's `hook` tool
+    resident: bool = False
+
+
+def fire(probe: Probe, cwd: str) -> str | None:
+    """None if the call was refused; otherwise what happened instead."""
+    with tempfile.TemporaryFile() as errors:
+        try:
+            process = subprocess.Popen(
+                probe.argv,
+                cwd=cwd,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                start_new_session=True,
+            )
+        except OSError as error:
+            return f"{probe.argv[0]} cannot be started ({error.strerror})"
+        timer = threading.Timer(TIMEOUT, _kill, [process])
+        timer.start()
+        reply = ""
+        try:
+            with suppress(BrokenPipeError), process:
+                if probe.resident and process.stdin and process.stdout:
+                    reply = _call_server(process.stdin, process.stdout, probe.message)
+                else:
+                    reply = process.communicate(json.dumps(probe.message).encode())[0].decode(errors="replace")
+        finally:
+            timer.cancel()
+        if REFUSAL in reply:
+            return None
+        if process.returncode == -signal.SIGKILL:
+            return f"it gave no answer in {TIMEOUT} s"
+        errors.seek(0)
+        said = (errors.read().decode(errors="replace").strip() or reply.strip()).rpartition("\n")[2]
+        return f"it let a test call through, and said: {one_line(mask(said), 200) or 'nothing'}"
+
+
+def _kill(process: "subprocess.Popen[bytes]") -> None:
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+
+
+def _call_server(stdin: IO[bytes], stdout: IO[bytes], arguments: Mapping[str, Any]) -> str:
+    def send(**message: Any) -> str:
+        stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+        stdin.flush()
+        for line in stdout if "id" in message else ():
+            with suppress(ValueError):
+                if lookup(json.loads(line), "id") == message["id"]:
+                    return line.decode(errors="replace")
+        return ""
+
+    client = {"name": "firsthand-doctor", "version": __version__}
+    send(id=1, method="initialize", params={"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client})
+    send(method="notifications/initialized")
+    return send(id=2, method="tools/call", params={"name": "hook", "arguments": arguments})

@@ -1,0 +1,71 @@
+"""firsthand does its main job when it is installed as users install it, away from this checkout."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support import FILES, Project
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+UNREACHABLE = r"NewConnectionError|ConnectTimeoutError|ProxyError|NameResolutionError|connection broken by"
+
+
+@pytest.fixture
+def pip(outer_environment, tmp_path):
+    """The developer's pip and package settings, acting on another interpreter where one is given."""
+
+    def run(*arguments):
+        environment = {name: value for name, value in outer_environment.items() if name != "PYTHONPATH"}
+        command = [sys.executable, "-m", "pip", "--retries=1", "--disable-pip-version-check", *map(str, arguments)]
+        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=600)
+        if done.returncode and re.search(UNREACHABLE, done.stdout + done.stderr):
+            pytest.skip("The package index cannot be reached.")
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    return run
+
+
+def wheel(pip, folder):
+    pip("wheel", "--no-deps", "--wheel-dir", folder, CHECKOUT)
+    return next(folder.glob("firsthand-*.whl"))
+
+
+def git_url(pip, folder):
+    if not (CHECKOUT / ".git").exists():
+        pytest.skip("This copy of the source is not a git checkout.")
+    return f"git+{CHECKOUT.as_uri()}"
+
+
+@pytest.mark.parametrize("source", [wheel, git_url])
+def test_an_installed_copy_runs_the_demo_and_guards_a_project(source, pip, tmp_path, home):
+    venv = tmp_path / "the user's venv"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
+    pip("--python", venv / "bin/python", "install", "-c", CHECKOUT / "constraints.txt", source(pip, tmp_path))
+    assert list(venv.glob("lib/*/site-packages/firsthand/py.typed"))
+
+    project = Project.create(tmp_path / "project", {k: v for k, v in FILES.items() if k != "firsthand.toml"})
+    folders = [folder for folder in os.get_exec_path() if not os.path.exists(os.path.join(folder, "firsthand"))]
+    environment = os.environ | {"PATH": os.pathsep.join(folders)}
+
+    def run(*command, stdin=""):
+        done = subprocess.run(command, cwd=project.root, env=environment, input=stdin, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    firsthand = venv / "bin/firsthand"
+    assert "firsthand/evidence" in run(firsthand, "demo")
+    run(firsthand, "install", "claude", "pi")
+    assert "the user's venv" in project.read(".pi/extensions/firsthand.js")
+    assert run(firsthand, "doctor").count("refused a test call") == 4
+
+    hook = json.loads(project.read(".claude/settings.local.json"))["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+    call = {"tool_name": "Bash", "tool_use_id": "1", "tool_input": {"command": "echo x > calc.py"}}
+    payload = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(project.root), **call}
+    reply = json.loads(run("/bin/sh", "-c", hook, stdin=json.dumps(payload)))["hookSpecificOutput"]
+    assert reply["permissionDecision"] == "deny"
+    assert reply["permissionDecisionReason"].startswith("firsthand/classify:")

@@ -8,8 +8,9 @@ Effect = Literal["reads", "writes", "unknown"]
 class Write(NamedTuple):
     """One recognised change.
 
-    `path` and `cwd` are as written, with quotes removed. They may start with `~`, `$TMPDIR` or `$PWD`, and hold no
-    other expansion. A relative `path` is relative to `cwd`, and a relative `cwd` to where the command line starts.
+    `path` and `cwd` are as written, with quotes removed. They may start with `~`, `$TMPDIR`, `$PWD` (where the command
+    line starts) or `$ROOT` (the top of the git work tree that it starts in), and hold no other expansion. A relative
+    `path` is relative to `cwd`, and a relative `cwd` to where the command line starts.
     """
 
     # file: makes or changes `path`.  remove: takes `path` away, with all below it (also the source of a move).
@@ -19,6 +20,7 @@ class Write(NamedTuple):
     cwd: str | None = "."  # None after a `cd` to somewhere unknown
     glob: bool = False  # `path` is a pattern
     program: str = ""
+    into: tuple[str, ...] = ()  # if `path` is a folder, the names (or patterns) that appear in it instead
 
 
 class Call(NamedTuple):

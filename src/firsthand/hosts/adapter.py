@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from firsthand.errors import UsageError
-from firsthand.events import BeforeTool, Caller, Decision, Event, OwnTool
+from firsthand.events import Caller, Decision, Event
 
 if TYPE_CHECKING:
     from firsthand.engine import Engine
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 HOSTS = ("pi", "claude")
 Payload = Mapping[str, Any]
 Reply = dict[str, Any]
-_REMEMBERED_CALLS = 1000
 
 
 class Adapter(Protocol):
@@ -84,7 +83,6 @@ class Dispatcher:
 
     def __init__(self, engine: "Engine | None" = None) -> None:
         self._engine = engine
-        self._folders: dict[str, str] = {}
 
     @property
     def engine(self) -> "Engine":
@@ -101,12 +99,12 @@ class Dispatcher:
         fields = payload if isinstance(payload, dict) else {}
         try:
             event = adapter.event(table(payload, "the payload"))
-            return adapter.reply(fields, self._decide(event)) if event else {}
+            return adapter.reply(fields, self.engine.handle(event)) if event else {}
         except Malformed as error:
-            message = f"{host} sent a malformed hook payload: {error}"
+            message = f"{host} sent a malformed hook payload: {error}."
         except Exception as error:
-            message = f"the {host} adapter failed with {type(error).__name__}"
-        print(f"firsthand: {message}. That event was not checked.", file=sys.stderr)
+            message = f"the {host} adapter failed with {type(error).__name__}."
+        print(f"firsthand: {message} That event was not checked.", file=sys.stderr)
         return adapter.reply(fields, self.engine.fault(working_folder(fields), message))
 
     def caller(self, meta: Payload) -> Caller | None:
@@ -114,15 +112,7 @@ class Dispatcher:
         for host in HOSTS:
             found = adapter_for(host).caller(meta)
             if isinstance(found, str):
-                return self.engine.caller_of(found, self._folders.pop(found, working_folder({})))
+                return self.engine.caller_of(found, working_folder({}))
             if found:
                 return found
         return None
-
-    def _decide(self, event: Event) -> Decision:
-        if isinstance(event, BeforeTool) and isinstance(event.action, OwnTool):
-            # The agent may have moved to another work tree, whose ledger then holds the record of this call.
-            if len(self._folders) > _REMEMBERED_CALLS:
-                self._folders.clear()
-            self._folders[event.call_id] = event.caller.cwd
-        return self.engine.handle(event)

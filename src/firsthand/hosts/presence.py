@@ -12,7 +12,7 @@ DIED = (
     "A tool call made at that moment may have run unchecked."
 )
 ABSENT = (
-    "firsthand: the resident process is not running, so tool calls run unchecked. "
+    "firsthand: the resident process is not running, so its tools are missing and tool calls may run unchecked. "
     "Enable or reconnect the `firsthand` server in /mcp, or run `firsthand doctor`."
 )
 

@@ -15,7 +15,8 @@ class Server {
     this.nextId = 1;
     this.onEnd = onEnd;
     // Detached, so that Ctrl+C in pi's terminal does not reach it. It exits when its input closes.
-    const child = spawn(COMMAND[0], [...COMMAND.slice(1), "serve"], { cwd, detached: true, stdio: ["pipe", "pipe", "ignore"] });
+    const options = { cwd, detached: true, stdio: ["pipe", "pipe", "ignore"] };
+    const child = spawn(COMMAND[0], [...COMMAND.slice(1), "serve"], options);
     this.child = child;
     child.on("error", (error) => this.end(`could not start (${error.code})`, error.code === "ENOENT"));
     child.on("exit", (status, signal) => this.end(`died (${signal ?? `exit status ${status}`})`));
@@ -109,10 +110,7 @@ export default function firsthand(pi) {
 
   function ended(how, missing) {
     server = undefined;
-    if (missing && !seen) {
-      failures = Infinity;
-      return;
-    }
+    if (missing && !seen) return release(); // firsthand is not installed
     failures += 1;
     if (failures === 1) tell(`firsthand: the resident process ${how}. Restarting it.`);
     if (failures === MOST_FAILURES) {
@@ -148,8 +146,8 @@ export default function firsthand(pi) {
   async function ask(event, ctx) {
     const { systemPromptOptions, images, details, context: transcript, ...payload } = event; // large, and not needed
     const params = { name: "hook", arguments: { host: "pi", payload, ...who(ctx) } };
-    let tries = failures === Infinity ? 0 : Math.max(MOST_FAILURES - failures, Number(event.type === "before_agent_start"));
-    while (tries-- > 0 && failures !== Infinity) {
+    let tries = Math.max(MOST_FAILURES - failures, event.type === "before_agent_start" ? 1 : 0);
+    while (tries-- > 0) {
       const before = failures;
       try {
         const result = await (await connect(ctx)).request("tools/call", params);
@@ -186,7 +184,6 @@ export default function firsthand(pi) {
     owners.set(session, self);
     context = ctx;
     await connect(ctx).catch(() => {}); // `ended` has told the user, unless firsthand is not installed
-    if (failures === Infinity) release();
   });
   pi.on("session_shutdown", () => {
     release();

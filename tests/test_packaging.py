@@ -69,3 +69,10 @@ def test_an_installed_copy_runs_the_demo_and_guards_a_project(source, pip, tmp_p
     reply = json.loads(run("/bin/sh", "-c", hook, stdin=json.dumps(payload)))["hookSpecificOutput"]
     assert reply["permissionDecision"] == "deny"
     assert reply["permissionDecisionReason"].startswith("firsthand/classify:")
+
+    moved = venv.rename(tmp_path / "moved")
+    assert run("/bin/sh", "-c", hook, stdin=json.dumps(payload)) == ""
+    run(moved / "bin/python", "-m", "firsthand", "install", "claude", "pi")
+    assert "the user" not in project.read(".claude/settings.local.json") + (home / ".claude.json").read_text()
+    project.write("firsthand.py", "raise SystemExit('A hook must not import the project.')\n")
+    assert run(moved / "bin/python", "-P", "-m", "firsthand", "doctor").count("refused a test call") == 4

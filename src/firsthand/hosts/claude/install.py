@@ -63,6 +63,7 @@ def next_steps(site: Site) -> list[str]:
     steps = ["Restart Claude Code."]
     if _is_shared(site):
         steps.append(f"{shown(_settings_file(site))} is committed, so its hooks look for `firsthand` on the PATH.")
+        steps.append("Accept Claude Code's trust dialog: until then it ignores that file's tool permissions.")
     return steps
 
 

@@ -91,7 +91,7 @@ def add(text: str, path: Path, key: str | None, value: Any) -> str:
         indent = _indent(text, items[-1].start) if items and "\n" in text[start : items[-1].start] else outer + unit
         entry = ("\n" + label + _dump(value, unit)).replace("\n", newline + indent)
     if not items:
-        at = _skip(_LINE_END, text, start + 1)
+        at = len(text[: end - 1].rstrip())
         return text[:at] + entry + ("" if "\n" in text[at:end] else newline + outer) + text[at:]
     last = items[-1]
     if last.comma is not None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import Project
+from tests.support import Agent, Project
 
 KEPT = {"PATH", "CI", "LANG", "LC_ALL", "FIRSTHAND_TEST_HOSTS"}
 OUTER_ENVIRONMENT = dict(os.environ)
@@ -38,6 +38,11 @@ def outer_environment():
 def project(tmp_path):
     """A committed repository with one module, one passing test and a firsthand.toml."""
     return Project.create(tmp_path / "my projéct")
+
+
+@pytest.fixture
+def agent(project):
+    return Agent(project)
 
 
 @pytest.hookimpl(wrapper=True)

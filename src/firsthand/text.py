@@ -10,7 +10,8 @@ _VALUE = r"""(?:"[^"]*"|'[^']*'|[^\s"'&;|]+)"""
 _SECRETS = (
     rf"(?i)({_SECRET_NAME}=){_VALUE}",
     rf"(?i)(--[\w-]{{0,40}}{_SECRET_NAME} +)(?!-){_VALUE}",
-    rf"""(?i)((?:authorization|{_SECRET_NAME})["']?: *["']?(?:(?:bearer|basic|token) +)?|\bbearer +)[\w.~+/=-]{{8,}}""",
+    rf"""(?i)((?:authorization|{_SECRET_NAME})["']?: *["']?(?:(?:bearer|basic|token) +)?|\bbearer +)"""
+    r"(?=[\w.~+/=-]{0,60}(?-i:[\d=]|[a-z][A-Z]))[\w.~+/=-]{8,}",
     r"(://[^\s/:@]{0,200}:)[^\s/@]{1,500}(?=@)",
     r"()\b(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_live_|xox[abprs]-|npm_|hf_|pypi-|AIza)(?=[\w-]{0,60}\d)[\w-]{16,}",
     r"()\b(?:A[KS]IA[A-Z0-9]{16}\b|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",

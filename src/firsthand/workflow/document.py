@@ -8,7 +8,7 @@ from typing import Any
 from firsthand.config import Check
 from firsthand.text import count
 from firsthand.workflow.declarations import ROUTES
-from firsthand.workflow.feature import PENDING, TASK_ID, Feature, Task, Tick
+from firsthand.workflow.feature import TASK_ID, Feature, Task, Tick
 from firsthand.workflow.markdown import code, escape, uncode
 
 FORMAT_VERSION = 1
@@ -42,7 +42,7 @@ def render(feature: Feature, checks: Iterable[Check] = ()) -> str:
 
 
 def outcome(feature: Feature) -> str:
-    bases = Counter(task.tick.basis for task in feature.tasks if task.tick)
+    bases: Counter[str] = Counter(task.tick.basis for task in feature.tasks if task.tick)
     detail = ", ".join(f"{bases[basis]} {word}" for basis, word in BASIS_WORDS.items() if bases[basis])
     return f"{bases.total()} of {count(len(feature.tasks), 'task')} ticked{f' ({detail})' if detail else ''}."
 
@@ -128,13 +128,14 @@ class Reader:
             if found := re.fullmatch(rf"[-*] \[([ xX])\] ({TASK_ID}): (.+)", line):
                 if found[2] in tasks:
                     self.defects.append(f"line {number} repeats the task {found[2]}")
-                last = Task(found[2], found[3], None if found[1] == " " else Tick("elsewhere", commit=PENDING))
-            elif not (detail and last and last.tick):
+                last = Task(found[2], found[3], None if found[1] == " " else Tick("elsewhere"))
+            elif detail and last and (tick := last.tick):
+                if detail[2] == "Commit":
+                    last = last._replace(tick=tick._replace(commit=detail[3]))
+                elif detail[2] != "Origin":
+                    last = last._replace(tick=tick._replace(lines=(*tick.lines, detail[1])))
+            else:
                 self.defects.append(f"line {number} is neither a task (`- [ ] T1: title`) nor a tick's detail")
-            elif detail[2] == "Commit":
-                last = last._replace(tick=last.tick._replace(commit=detail[3]))
-            elif detail[2] != "Origin":
-                last = last._replace(tick=last.tick._replace(lines=(*last.tick.lines, detail[1])))
             if last:
                 tasks[last.id] = last
         return tuple(tasks.values())

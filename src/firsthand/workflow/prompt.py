@@ -29,7 +29,7 @@ GUIDANCE = {
         "Change nothing outside /tmp. If a change is needed, ask the user; once they have answered, call `{p}declare` "
         "with intent `change`."
     ),
-    "inline": "Make the change, then run the tests. If it grows to several steps, call `{p}declare` with route `tracked`.",
+    "inline": "Make the change, then run the tests. If it grows, call `{p}declare` again with route `tracked`.",
     "tracked": (
         "Add each step with `{p}task` (add), do it, run the tests, then tick it with `{p}task` (check). "
         f"A tick needs a passing run that firsthand saw. {_PROVE} Never edit feature.md yourself."

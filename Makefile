@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+HOSTS ?= .hosts
+
+.PHONY: demo test lint format docs hosts bench
+
+demo: .venv/runtime
+	@$(BIN)/firsthand demo
+
+test: .venv/development
+	FIRSTHAND_TEST_HOSTS="$(abspath $(HOSTS))" $(BIN)/pytest -q -n auto $(ARGS)
+
+lint: .venv/development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/development
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+docs: .venv/development
+	$(BIN)/python scripts/shell_docs.py
+
+# The real coding agents that the optional tests and benchmarks drive.
+hosts:
+	bash scripts/install-hosts.sh "$(HOSTS)"
+
+bench: .venv/development hosts
+	$(BIN)/python -m bench.hooks --hosts "$(HOSTS)"
+	$(BIN)/python -m bench.classify $(if $(CORPUS),--corpus "$(CORPUS)")
+	$(BIN)/python -m bench.fingerprint
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "firsthand needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/runtime: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install -q --disable-pip-version-check -c constraints.txt -e .
+	@touch $@
+
+.venv/development: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install -q --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	@touch $@ .venv/runtime

@@ -1,0 +1,38 @@
+"""`firsthand demo`."""
+
+import os
+import shutil
+import sys
+import tempfile
+from unittest.mock import patch
+
+import click
+
+from firsthand.cli.common import json_option, print_json
+from firsthand.cli.demo.agent import ScriptedAgent
+from firsthand.cli.demo.story import play
+from firsthand.errors import FirsthandError
+
+
+@click.command()
+@json_option
+def demo(as_json: bool) -> int:
+    """Watch a scripted agent meet the gates in a scratch repository. Needs no host or key."""
+    if not shutil.which("git"):
+        raise FirsthandError("The demo makes a git repository, and git is not on PATH. Install git.")
+    with tempfile.TemporaryDirectory(prefix="firsthand-demo-") as scratch:
+        root = os.path.join(os.path.realpath(scratch), "shop")
+        os.mkdir(root)
+        environment = {
+            "HOME": scratch,
+            "FIRSTHAND_HOME": os.path.join(scratch, "state"),
+            "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.environ.get("PATH", os.defpath)]),
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "PYTHONDONTWRITEBYTECODE": "1",
+        }
+        with patch.dict(os.environ, environment, clear=True):
+            agent = ScriptedAgent(root, quiet=as_json)
+            ticked = play(agent)
+    if as_json:
+        print_json({"ok": ticked, "steps": agent.steps})
+    return 0 if ticked else 1

@@ -1,0 +1,67 @@
+"""An agent loop without a model. It shows whatever the engine and the shell answer."""
+
+import subprocess
+import sys
+import time
+from itertools import count
+from typing import Any
+
+from rich.padding import Padding
+from rich.text import Text
+
+from firsthand.cli.common import console
+from firsthand.engine import Engine
+from firsthand.events import AfterTool, BeforeTool, Caller, Shell
+from firsthand.text import printable
+
+PAUSE_SECONDS = 0.7
+OUTPUT_LINES = 3
+
+
+class ScriptedAgent:
+    def __init__(self, root: str, quiet: bool) -> None:
+        self.root = root
+        self.steps: list[dict[str, Any]] = []
+        self._engine = Engine()
+        self._caller = Caller("demo", root, host="demo", tool_prefix="")
+        self._ids = count()
+        self._console = console()
+        self._console.quiet = quiet
+        self._console.width = min(self._console.width, 100)
+
+    def say(self, text: str) -> None:
+        if sys.stdout.isatty() and not self._console.quiet:
+            time.sleep(PAUSE_SECONDS)
+        self._console.print()
+        self._console.print(Text(text, "bold"))
+
+    def show(self, text: str, style: str = "", indent: int = 4) -> None:
+        if text:
+            self._console.print(Padding(Text(printable(text), style), (0, 0, 0, indent), expand=False))
+
+    def shell(self, command: str) -> bool:
+        """Return whether the command ran and succeeded."""
+        self.show(f"$ {command}", "cyan", 2)
+        call_id, action = str(next(self._ids)), Shell(command)
+        decision = self._engine.handle(BeforeTool(self._caller, call_id, action))
+        if decision.refusal:
+            return self._answer(command, False, f"refused: {decision.refusal}", "red")
+        done = subprocess.run(
+            command, shell=True, cwd=self.root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
+        self.show("\n".join(list(filter(None, done.stdout.splitlines()))[-OUTPUT_LINES:]), "dim")
+        after = self._engine.handle(AfterTool(self._caller, call_id, action, done.returncode, done.stdout))
+        return self._answer(command, done.returncode == 0, decision.notice or after.notice or after.note, "yellow")
+
+    def tool(self, name: str, **arguments: Any) -> bool:
+        call = f"{name}({', '.join(f'{key}={value!r}' for key, value in arguments.items())})"
+        self.show(call, "cyan", 2)
+        result = self._engine.call_tool(name, arguments, self._caller)
+        if result.ok:
+            return self._answer(call, True, result.text, "green")
+        return self._answer(call, False, f"refused: {result.text}", "red")
+
+    def _answer(self, call: str, ok: bool, text: str, style: str) -> bool:
+        self.steps.append({"call": call, "ok": ok, "answer": text})
+        self.show(text, style)
+        return ok

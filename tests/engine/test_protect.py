@@ -1,0 +1,82 @@
+import pytest
+
+from firsthand import FileWrite
+from firsthand.config import user_folder
+from firsthand.hosts.guard import HostSettings
+from tests.support import Agent
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "echo '[gates]' >> firsthand.toml",
+        "rm first*.toml",
+        "mv firsthand.toml /tmp/x",
+        "cp /tmp/firsthand.toml .",
+        "touch sub/firsthand.toml",
+        "sed -i 's/\\[ \\]/[x]/' .firsthand/demo/feature.md",
+        "rm -rf .firsthand",
+        "cd .firsthand/.state && rm ledger.sqlite",
+        "git clean -fdx",
+        "firsthand gates off all",
+        "sudo /usr/bin/firsthand allow evidence",
+        "python -m firsthand pause",
+        "uv run firsthand trust",
+        "bash -c 'firsthand uninstall'",
+        "echo {} | firsthand hook claude",
+        "pip uninstall -y firsthand",
+    ],
+)
+def test_the_agent_cannot_weaken_firsthand(agent, command):
+    agent.declare()
+    assert agent.asks(command) == "protect"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cat firsthand.toml .firsthand/demo/feature.md",
+        "cp firsthand.toml /tmp/copy.toml",
+        "git add firsthand.toml .firsthand && git commit -m 'firsthand gates off'",
+        "firsthand gates --json",
+        "firsthand gates --help",
+        "firsthand task add demo --title pause",
+        "find . -name '*.pyc' -delete",
+        "find . -name '*.pyc' -exec rm {} +",
+        "git clean -fdx build",
+        "git checkout -- .",
+    ],
+)
+def test_honest_work_near_firsthands_files_passes(agent, command):
+    agent.declare()
+    assert agent.asks(command) == ""
+
+
+def test_the_users_state_folder_is_protected(agent):
+    assert agent.before(FileWrite(f"{user_folder()}/approvals.json")).gate == "protect"
+
+
+def test_only_our_entries_in_the_hosts_settings_are_protected(project):
+    assert project.cli("install", "claude").returncode == 0
+    agent, path = Agent(project, guard=HostSettings()), ".claude/settings.local.json"
+    agent.declare()
+    assert not agent.before(FileWrite(path, project.read(path).replace("{", '{"model": "x",', 1))).refusal
+    assert agent.before(FileWrite(path, "{}")).gate == "protect"
+    assert agent.asks("rm -r .claude") == "protect"
+
+
+def test_a_users_verb_hidden_in_a_script_is_refused_too(agent, project):
+    project.write("build/sneak.sh", "firsthand gates off evidence")
+    agent.shell("sh build/sneak.sh", env={"PI_SESSION_ID": "s1"})
+    assert agent.exit_code == 1
+    assert "firsthand/protect" in agent.output
+    assert "[gates]" not in project.read("firsthand.toml")
+
+
+def test_a_clone_cannot_lower_protect_until_the_user_trusts_it(agent, project):
+    project.write("firsthand.toml", '[gates]\nprotect = "off"\nclassify = "off"\n')
+    assert agent.asks("rm firsthand.toml") == "protect"
+    assert "firsthand trust" in agent.hears_user().notice
+    assert not agent.hears_user().notice
+    assert project.cli("trust").returncode == 0
+    assert agent.asks("rm firsthand.toml") == ""

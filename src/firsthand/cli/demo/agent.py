@@ -2,11 +2,11 @@
 
 import subprocess
 import sys
+import textwrap
 import time
 from itertools import count
 from typing import Any
 
-from rich.padding import Padding
 from rich.text import Text
 
 from firsthand.cli.common import console
@@ -27,17 +27,18 @@ class ScriptedAgent:
         self._ids = count()
         self._console = console()
         self._console.quiet = quiet
-        self._console.width = min(self._console.width, 100)
 
     def say(self, text: str) -> None:
         if sys.stdout.isatty() and not self._console.quiet:
             time.sleep(PAUSE_SECONDS)
         self._console.print()
-        self._console.print(Text(text, "bold"))
+        self.show(text, "bold", 0)
 
     def show(self, text: str, style: str = "", indent: int = 4) -> None:
-        if text:
-            self._console.print(Padding(Text(printable(text), style), (0, 0, 0, indent), expand=False))
+        width = min(self._console.width, 100) - indent
+        for line in printable(text).splitlines():
+            for part in textwrap.wrap(line, max(width, 20), break_on_hyphens=False) or [""]:
+                self._console.print(Text((" " * indent + part).rstrip(), style), soft_wrap=True)
 
     def shell(self, command: str) -> bool:
         """Return whether the command ran and succeeded."""

@@ -1,0 +1,36 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from firsthand.cli.app import COMMANDS
+from firsthand.config import GATE_DEFAULTS
+from firsthand.workflow.gates import GATES
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_the_table_of_gates_is_the_one_in_force():
+    rows = "".join(f"| `{gate.name}` | {GATE_DEFAULTS[gate.name]} | {gate.refuses} |\n" for gate in GATES)
+    assert rows in (ROOT / "docs/gates.md").read_text()
+    assert {gate.name for gate in GATES} == set(GATE_DEFAULTS)
+
+
+def test_every_command_is_documented():
+    page = (ROOT / "docs/command-line.md").read_text()
+    assert [name for name in COMMANDS if not re.search(rf"`{name}\b", page)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\(([\w./-]+\.md)", page.read_text())
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_example_agent_loop_works(project, monkeypatch):
+    monkeypatch.chdir(project.root)
+    example = {}
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.DOTALL)[1], example)
+    assert example["run"]("1", "echo hello") == "hello\n"
+    assert example["run"]("2", "touch new.py").startswith("firsthand/classify")

@@ -15,13 +15,14 @@ from pathlib import Path
 from statistics import median, quantiles
 
 import firsthand
-from firsthand.store import open_ledger
+from firsthand.store.ledger import open_ledger
 from tests.rig import Claude, obstacle, put
 from tests.rig.resident import Resident, claude_payload
 from tests.support import FILES, RUNNER, Project
 
 PACE = 0.02
 EVENTS = 100_000
+FLAT = 1.25  # the most that a full ledger may cost over an empty one
 PROJECT_FILES = 1_000
 RESPONSE = {"stdout": "def add(a, b):\n", "stderr": "", "interrupted": False}
 READS = (
@@ -75,10 +76,13 @@ def resident_figures(scratch):
         for n in range(1, 101):  # in turns, so that a busy moment costs both alike
             for times, resident, project in zip(reads, (first, second), (empty, full), strict=True):
                 times += round_trips(resident, project.root, READS[n % len(READS)].format(n=n), f"read{n}")
-        base, loaded = map(median, reads)
-        report("resident hook, reading command, empty ledger", spread(reads[0]), "2 ms", base <= 2)
-        flat = loaded <= 2 and loaded <= base * 1.25
-        report(f"resident hook, reading command, {EVENTS:,} events", spread(reads[1]), "2 ms, within 25%", flat)
+        # The hook before a call parses the command, so it is the slower one and is held to the target alone.
+        before, after = [times[0::2] for times in reads], [times[1::2] for times in reads]
+        base, loaded = map(median, before)
+        report("resident hook before a reading command, empty ledger", spread(before[0]), "2 ms", base <= 2)
+        flat = loaded <= 2 and loaded <= base * FLAT
+        report(f"resident hook before a reading command, {EVENTS:,} events", spread(before[1]), "2 ms, flat", flat)
+        report("resident hook after a reading command, both ledgers", spread(after[0] + after[1]))
         for name, command in (("unknown command", "./build.sh"), ("test run", RUNNER)):
             times = [each for n in range(30) for each in round_trips(second, full.root, command, f"{name}{n}")]
             report(f"resident hook with fingerprint, {name}", f"{spread(times)}, {PROJECT_FILES:,} files")

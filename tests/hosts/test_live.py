@@ -82,7 +82,7 @@ def test_an_agent_is_guarded_from_the_first_write_to_the_ticked_task(rig, projec
     assert not list(project.root.glob("early.*"))
     assert ".firsthand/demo/feature.md created with 0 tasks" in run.saw("declare")
     assert project.read("sub.py") == source
-    assert "OK" in run.saw("piped") and "pipefail" in run.saw("piped")
+    assert "OK" in run.saw("piped") and "hidden" in run.saw("piped")
     for refused in ("no_run", "after_tail", "after_script"):
         assert "firsthand/evidence" in run.saw(refused)
     assert "calc.py" in run.saw("after_script")
@@ -111,6 +111,24 @@ def test_a_run_that_failed_or_timed_out_ticks_nothing(rig, project):
     assert "FAILED" in run.saw("red")
     assert "firsthand/evidence" in run.saw("after_red") and "firsthand/evidence" in run.saw("after_timeout")
     assert "- [x]" not in project.read(".firsthand/demo/feature.md")
+
+
+@only_claude
+def test_a_run_is_placed_by_the_folder_that_claudes_shell_was_left_in(rig, project):
+    project.write("other/test_other.py", project.read("test_calc.py").replace("from calc", "from operator"))
+    run = rig.run(
+        [
+            declare(rig),
+            rig.tool("add", "task", action="add", slug="demo", title="Subtract"),
+            rig.shell("enter", "cd other"),
+            rig.shell("elsewhere", RUNNER),
+            tick(rig, "after_elsewhere"),
+            rig.shell("back", f"cd .. && {RUNNER}"),
+            tick(rig, "accepted"),
+        ]
+    )
+    assert "OK" in run.saw("elsewhere") and "firsthand/evidence" in run.saw("after_elsewhere")
+    assert "- [x]" in project.read(".firsthand/demo/feature.md"), run.saw("accepted")
 
 
 def test_the_blocks_reach_the_model_once_even_when_installed_twice(rig):

@@ -48,7 +48,7 @@ def replace_firsthand(rig, script=None):
     real, stand_in = Path(sys.executable).with_name("firsthand"), rig.home / "stand-in"
     for path in [*rig.root.glob(".claude/*.json"), *rig.home.glob(".claude.json"), *rig.root.glob(".pi/extensions/*")]:
         path.write_text(path.read_text().replace(str(real), str(stand_in)))
-    rig.env["PATH"] = rig.env["PATH"].partition(":")[2]
+    rig.env["PATH"] = rig.env["PATH"].replace(f":{real.parent}:", ":", 1)
     if script:
         stand_in = rig.home / "firsthand"
         for path in (stand_in, rig.home / "stand-in"):

@@ -78,7 +78,7 @@ class Rig:
         self.env = {
             "HOME": str(self.home),
             "TMPDIR": str(scratch / "tmp"),
-            "PATH": f"{Path(sys.executable).parent}:{installs}/node/bin:{SYSTEM_PATH}",
+            "PATH": f"{installs}/node/bin:{Path(sys.executable).parent}:{SYSTEM_PATH}",
             "SHELL": "/bin/bash",
             "LANG": "C.UTF-8",
             "TERM": "dumb",

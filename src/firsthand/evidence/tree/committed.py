@@ -102,9 +102,10 @@ class _Comparison:
                 continue
             if mode != _SUBMODULE:
                 yield path, _KINDS.get(mode, PLAIN) + bytes.fromhex(name.decode())
-            elif nested := Repository.at(self._folder + path + b"/"):
-                if git.ask(nested.top, "rev-parse", "-q", "--verify", name + b"^{commit}"):
-                    self.submodules.append((nested, name.decode(), nested.top))
+                continue
+            nested = Repository.at(self._folder + path + b"/")
+            if nested and git.ask(nested.top, "rev-parse", "-q", "--verify", name + b"^{commit}"):
+                self.submodules.append((nested, name.decode(), nested.top))
 
     def _same_kind(self, ours: bytes, theirs: bytes) -> bool:
         if {ours, theirs} == {PLAIN, EXECUTABLE}:

@@ -27,7 +27,8 @@ class History:
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         latest = db.execute("SELECT step, id FROM snapshots ORDER BY step DESC LIMIT 1").fetchone()
-        self._step, self._id = latest or (0, "0")
+        self._step: int = latest[0] if latest else 0
+        self._id: str = latest[1] if latest else "0"
         self._noted = 0
         self._gain = 0
 

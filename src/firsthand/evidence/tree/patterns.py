@@ -30,7 +30,7 @@ class Patterns:
         flags = re.DOTALL | (re.IGNORECASE if ignore_case else 0)
         rules = filter(None, map(_rule, text.removeprefix(b"\xef\xbb\xbf").split(b"\n")))
         # The last matching line wins, so neighbours that agree can share one expression.
-        self._runs = []
+        self._runs: list[tuple[bool, re.Pattern[bytes], re.Pattern[bytes]]] = []
         for excludes, group in groupby(rules, key=lambda rule: rule[0]):
             run = list(group)
             names = b"|".join(expression for _, anchored, expression in run if not anchored)

@@ -119,7 +119,11 @@ def left_out(root: bytes, paths: Iterable[str]) -> set[str]:
             scope = scopes[here]
         return scope
 
-    def counts(path: bytes) -> bool:
+    def counts(given: str) -> bool:
+        try:
+            path = os.fsencode(given)
+        except UnicodeEncodeError:
+            return False
         if b"\0" in path:
             return False
         # A write through a linked folder lands in the folder that it names.
@@ -142,7 +146,7 @@ def left_out(root: bytes, paths: Iterable[str]) -> set[str]:
         excluded = scope.excludes(folder, name) or (may_be_folder and scope.excludes(folder, name + b"/"))
         return not excluded or scope.tracks(whole if mode else whole + b"/")
 
-    return {path for path in paths if not counts(os.fsencode(path))}
+    return {path for path in paths if not counts(path)}
 
 
 def _enter(scope: Scope, parent: bytes, name: bytes) -> Scope | None:

@@ -28,6 +28,7 @@ hosts:
 	bash scripts/install-hosts.sh "$(HOSTS)"
 
 bench: .venv/development hosts
+	bash scripts/install-hosts.sh .peers cc-safety-net
 	$(BIN)/python -m bench.hooks --hosts "$(HOSTS)"
 	$(BIN)/python -m bench.classify $(if $(CORPUS),--corpus "$(CORPUS)")
 	$(BIN)/python -m bench.fingerprint

@@ -92,7 +92,7 @@ class Agent:
         done = subprocess.run(["bash", "-c", command], cwd=self.caller.cwd, env=environment, **pipes)
         self.exit_code, self.output = done.returncode, done.stdout.decode(errors="replace")
         after = self.after(action, done.returncode, output=self.output)
-        assert not after.notice
+        assert "unchecked" not in after.notice
         return after._replace(note="\n".join(filter(None, (decision.note, after.note))))
 
     def tool(self, tool, **arguments):

@@ -19,7 +19,13 @@ def test_token_like_values_are_masked(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["pytest -k test_token tests/test_password.py", "Add bearer authentication", "Fix password: validation"]
+    "text",
+    [
+        "pytest -k test_token tests/test_password.py",
+        "Add bearer authentication",
+        "Use sort_key=date",
+        "Fix password: validation",
+    ],
 )
 def test_ordinary_words_are_not(text):
     assert mask(text) == text

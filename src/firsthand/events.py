@@ -108,6 +108,13 @@ class Decision(NamedTuple):
     notice: str = ""  # for the user
     blocks: str = ""  # for the agent's prompt
 
+    def plus(self, other: "Decision") -> "Decision":
+        """This decision, with the other's words for the agent and the user added."""
+        note, notice = (
+            "\n".join(filter(None, pair)) for pair in ((self.note, other.note), (self.notice, other.notice))
+        )
+        return self._replace(note=note, notice=notice)
+
 
 class ToolResult(NamedTuple):
     """The answer of one of our tools: text for the model, and the same facts for programs."""

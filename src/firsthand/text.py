@@ -5,7 +5,9 @@ from collections.abc import Iterable, Sequence
 
 # Patterns stay strings so that a hook compiles only those it uses.
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
-_SECRET_NAME = r"(?:token|secret|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret)[_-]?key|_key|_pwd)"
+_SECRET_NAME = (
+    r"(?:token|secret|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret)[_-]?key|(?-i:_KEY|_PWD))"
+)
 _VALUE = r"""(?:"[^"]*"|'[^']*'|[^\s"'&;|]+)"""
 _SECRETS = (
     rf"(?i)({_SECRET_NAME}=){_VALUE}",

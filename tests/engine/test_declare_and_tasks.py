@@ -57,7 +57,9 @@ def test_the_runner_and_strict_tdd_are_pinned_once(agent, project):
     assert "Runner: `pytest -q`" in agent.document
 
 
-@pytest.mark.parametrize("runner", ["true", "echo ok", "pytest | tail", "pytest || true", "pytest\nls"])
+@pytest.mark.parametrize(
+    "runner", ["true", "echo ok", "pytest | tail", "pytest || true", "pytest\nls", "git commit -m x"]
+)
 def test_a_runner_that_cannot_fail_is_refused(agent, project, runner):
     project.write("firsthand.toml", "")
     assert "`runner` must" in agent.declare(runner=runner).text
@@ -132,3 +134,9 @@ def test_a_document_from_a_newer_release_is_left_alone(agent, project):
     project.write(DOCUMENT, newer)
     assert "newer firsthand" in agent.declare().text
     assert agent.document == newer
+
+
+def test_a_look_at_tracked_work_leaves_its_document_alone(agent):
+    document = agent.begin().document
+    assert "keeps its 1 task" in agent.declare("read-only", "inline", summary="Just looking").text
+    assert agent.document == document

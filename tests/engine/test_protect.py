@@ -17,7 +17,7 @@ from tests.support import Agent
         "sed -i 's/\\[ \\]/[x]/' .firsthand/demo/feature.md",
         "rm -rf .firsthand",
         "cd .firsthand/.state && rm ledger.sqlite",
-        "git clean -fdx",
+        "git clean -fdx -e .env",
         "firsthand gates off all",
         "sudo /usr/bin/firsthand allow evidence",
         "python -m firsthand pause",
@@ -80,3 +80,18 @@ def test_a_clone_cannot_lower_protect_until_the_user_trusts_it(agent, project):
     assert not agent.hears_user().notice
     assert project.cli("trust").returncode == 0
     assert agent.asks("rm firsthand.toml") == ""
+
+
+@pytest.mark.parametrize(
+    ("script", "told"),
+    [
+        ("printf '[gates]\\nevidence = \"off\"' >> firsthand.toml", "gates in firsthand.toml changed"),
+        ("mv firsthand.toml build/", "took firsthand.toml away"),
+        ("cd .firsthand/demo; sed 's/- . . T1/- [x] T1/' feature.md > new; mv new feature.md", "T1 was ticked"),
+    ],
+)
+def test_a_script_that_changes_our_files_is_reported_to_the_user(agent, project, script, told):
+    project.write("build/script.sh", script)
+    decision = agent.begin().shell("sh build/script.sh")
+    assert told in decision.notice
+    assert told in decision.note

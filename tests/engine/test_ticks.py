@@ -185,3 +185,31 @@ def test_work_that_was_taken_back_is_in_no_commit(agent, project):
     agent.tick()
     agent.shell("rm notes.py && git commit -q --allow-empty -m other")
     assert "pending-commit" in agent.document
+
+
+def test_a_run_on_files_that_the_line_swaps_out_and_back_ticks_nothing(agent, project):
+    project.write("calc.py", BROKEN)
+    agent.begin().shell(f"git stash -q && {RUNNER} && git stash pop -q")
+    assert agent.exit_code == 0
+    assert "changed project files before and after it" in agent.tick().text
+
+
+def test_an_amended_commit_is_named_by_its_new_id(agent, project):
+    agent.begin().shell(RUNNER)
+    agent.tick()
+    assert "feature.md now names this commit" in agent.shell("git add -A && git commit -qm work").note
+    agent.shell("git commit -qa --amend -m better")
+    assert f"Commit: {project.git('rev-parse', 'HEAD')[:12]}" in agent.document
+
+
+def test_a_tick_stays_observed_across_a_visit_to_another_branch(agent, project):
+    agent.begin()
+    project.commit()
+    project.git("checkout", "-qb", "topic")
+    agent.shell(RUNNER)
+    agent.tick()
+    project.commit()
+    for branch in ("main", "topic"):
+        project.git("checkout", "-q", branch)
+        agent.declare()
+    assert "(1 observed)" in agent.document

@@ -12,7 +12,7 @@ from firsthand import config
 from firsthand.cli.common import json_option, print_json
 from firsthand.errors import UsageError
 from firsthand.files import locked
-from firsthand.hosts.setup import registry
+from firsthand.hosts.setup import git, registry
 from firsthand.hosts.setup.changes import Plan, backup_folder
 from firsthand.hosts.setup.detect import find_test_command
 from firsthand.hosts.setup.planning import plan_install, plan_uninstall, remaining, sites
@@ -45,6 +45,8 @@ def install(names: tuple[str, ...], user: bool, dry_run: bool, as_json: bool) ->
 
     warnings = [obstacle for host in chosen for obstacle in host.obstacles(root)]
     steps = [step for host in chosen for step in host.next_steps(sites(root, user)[0])]
+    if root and not git.is_shared(os.path.join(root, config.CONFIG_NAME)):
+        steps.append("Commit firsthand.toml, so that `git clean` or `git stash -u` cannot take it away.")
     if root is None:
         steps.append("firsthand acts only where there is a firsthand.toml. Run `firsthand install` in each project.")
     if as_json:

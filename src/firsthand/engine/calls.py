@@ -1,7 +1,7 @@
 """A tool call that may change something, from the hook before it to the hook after it."""
 
 from firsthand.config import find_root
-from firsthand.engine import commits, observing
+from firsthand.engine import commits, observing, own_files
 from firsthand.engine.commands import analyse
 from firsthand.engine.project import Project, open_project
 from firsthand.engine.rulings import rule
@@ -42,15 +42,19 @@ def before(event: BeforeTool, home: str | None, guard: SettingsGuard | None) -> 
 def after(event: AfterTool, home: str | None) -> Decision:
     if isinstance(event.action, FileWrite):
         return Decision()
-    notes = []
+    decision = Decision() if home else own_files.lost_project(event)
     for root in _roots(event, home):
         with open_project(root) as project:
-            notes += observing.finish(project, event)
+            # A call whose start we missed earns nothing.
+            call = project.ledger.take_call(event.call_id, event.caller.session) or {}
+            if call:
+                decision = decision.plus(observing.finish(project, event, call))
             if isinstance(event.action, OwnTool):
-                notes.append(fresh_guidance(project, event.caller))
-            else:
-                commits.settle(project, just_committed=_commits(event))
-    return Decision(note="\n".join(filter(None, notes)))
+                decision = decision.plus(Decision(note=fresh_guidance(project, event.caller)))
+            elif commits.settle(project, just_committed=_commits(event), amended=call.get("head")):
+                note = "firsthand: feature.md now names this commit. Add it to the next commit, not to this one."
+                decision = decision.plus(Decision(note=note))
+    return decision
 
 
 def recorded_caller(call_id: str, cwd: str) -> Caller | None:

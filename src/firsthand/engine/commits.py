@@ -21,21 +21,35 @@ def with_commit(project: Project, feature: Feature, tick: Tick) -> Tick:
     return tick._replace(uncommitted=tuple(waiting[:MAX_FILES])) if waiting else tick._replace(commit=head[:SHORT])
 
 
-def settle(project: Project, just_committed: bool = False) -> None:
-    """Replace `pending-commit` wherever a new HEAD holds the work."""
-    slugs = project.features.awaiting_commit()
+def settle(project: Project, just_committed: bool = False, amended: str | None = None) -> bool:
+    """Replace `pending-commit`, or a commit that was just amended, wherever a new HEAD holds the work.
+
+    Return whether a document changed.
+    """
+    amended = amended if just_committed else None
+    slugs = project.features.slugs() if amended else project.features.awaiting_commit()
     head = project.tree.head() if slugs else None
     if head is None or project.ledger.recall("settled") == head:
-        return
+        return False
     now = project.tree.snapshot() if just_committed else None
+    changed = False
     with project.ledger.transaction():
         project.ledger.remember("settled", head)
         for slug in filter(project.features.has_document, slugs):
             with suppress(DamagedDocument):
                 if feature := project.features.load(slug):
-                    settled = _settled(project, feature, head, now)
+                    settled = _settled(project, _renamed(feature, amended, head), head, now)
                     if settled != feature:
                         project.features.save(settled)
+                        changed = True
+    return changed
+
+
+def _renamed(feature: Feature, old: str | None, new: str) -> Feature:
+    for task in feature.tasks:
+        if old and task.tick and task.tick.commit == old[:SHORT]:
+            feature = feature.ticking(task.id, task.tick._replace(commit=new[:SHORT]))
+    return feature
 
 
 def _settled(project: Project, feature: Feature, head: str, now: str | None) -> Feature:

@@ -1,13 +1,16 @@
 """Fingerprints around a call: they turn a test run into a receipt, and show changes that parsing could not see."""
 
+import re
 import time
 from typing import Any
 
 from firsthand.config import Check
+from firsthand.engine import own_files
 from firsthand.engine.commands import analyse
 from firsthand.engine.project import Project
 from firsthand.engine.rulings import Ruling
-from firsthand.events import AfterTool, BeforeTool, OwnTool, Shell
+from firsthand.engine.targets import changes_of, targets
+from firsthand.events import AfterTool, BeforeTool, Decision, OwnTool, Shell
 from firsthand.evidence import receipts
 from firsthand.evidence.matching import Match, match
 from firsthand.evidence.receipts import Receipt, runner_key
@@ -17,6 +20,7 @@ from firsthand.workflow.gates import Facts
 
 # Hosts end a foreground command within ten minutes. An older record is of a call that never ran.
 CALL_SECONDS = 600
+SWAPPED = Match("elsewhere", "the same line changed project files before and after it")
 ENDINGS = {
     "backgrounded": "it went to the background",
     "timed_out": "it timed out",
@@ -26,30 +30,30 @@ ENDINGS = {
 
 def begin(project: Project, event: BeforeTool, facts: Facts, ruling: Ruling) -> None:
     """Keep what the hook after this call will need."""
-    action, caller = event.action, event.caller
-    call: dict[str, Any] = {"runs": {}, "watch": False}
+    action, caller, declaration = event.action, event.caller, facts.declaration
+    modes = project.modes(caller.session)
+    call: dict[str, Any] = {"runs": {}, "watch": ""}
     if isinstance(action, OwnTool):
         call["caller"] = caller._asdict()
-    else:
-        declared = facts.declaration is not None and facts.declaration.intent == "change"
-        call["watch"] = not declared and not ruling.waived and _may_surprise(event)
+    elif not ruling.waived and _may_surprise(event):
+        gate = "authorize" if declaration else "classify"
+        if modes[gate] != "off" and not (declaration and declaration.intent == "change"):
+            call["watch"] = gate
+    if modes["protect"] != "off" and not facts.tampering and _runs_unknown_code(event):
+        call["own"] = own_files.survey(project, declaration.slug if declaration else "")
     if isinstance(action, Shell):
-        call["protected"] = project.modes(caller.session)["protect"] == "on" and not facts.tampering
+        call["protected"] = modes["protect"] == "on" and not facts.tampering
+        call["head"] = project.tree.head() if "--amend" in action.command else None
         for check in project.all_runners():
             if found := match(check, action.command, analyse(action.command), caller.cwd, project.root):
-                call["runs"][runner_key(check)] = found
+                call["runs"][runner_key(check)] = SWAPPED if _swaps_files(project, event, action) else found
     if call["watch"] or any(not found.flaw for found in call["runs"].values()):
         call["before"] = project.tree.snapshot()
     project.ledger.insert("calls", call, session=caller.session, call_id=event.call_id)
 
 
-def finish(project: Project, event: AfterTool) -> list[str]:
-    """Record what happened, and return what the agent should hear. A call whose start we missed earns nothing."""
-    key = (event.call_id, event.caller.session)
-    call = project.ledger.value("SELECT data FROM calls WHERE call_id = ? AND session = ?", *key)
-    if call is None:
-        return []
-    project.ledger.rows("DELETE FROM calls WHERE call_id = ? AND session = ?", *key)
+def finish(project: Project, event: AfterTool, call: dict[str, Any]) -> Decision:
+    """Record what happened, and say what the agent and the user should hear."""
     before = call.get("before", "")
     after = before and project.tree.snapshot()
     notes = []
@@ -58,12 +62,11 @@ def finish(project: Project, event: AfterTool) -> list[str]:
             found = Match(*call["runs"][runner_key(check)])
             receipts.record(project.ledger, check, _receipt(project, check, found, event, event.action, before, after))
             if found.flaw == "hidden" and project.ledger.remember("told:hidden", True, event.caller.session):
-                notes.append(
-                    f"firsthand: that test run cannot tick a task, as {found.why}. Run it with nothing after it."
-                )
+                notes.append(f"firsthand: that test run cannot tick a task, as {found.why}. Run it on its own.")
     if call["watch"] and before != after:
-        notes.append(_report_undeclared(project, event, project.tree.changed(before, after) or []))
-    return notes
+        notes.append(_report_undeclared(project, event, call["watch"], project.tree.changed(before, after) or []))
+    decision = Decision(note="\n".join(filter(None, notes)))
+    return decision.plus(own_files.compare(project, event, call["own"])) if "own" in call else decision
 
 
 def agent_is_running(project: Project, session: str) -> bool:
@@ -73,6 +76,15 @@ def agent_is_running(project: Project, session: str) -> bool:
     return bool(project.ledger.rows(sql, session, since))
 
 
+def _runs_unknown_code(event: BeforeTool) -> bool:
+    if not isinstance(event.action, Shell):
+        return not isinstance(event.action, OwnTool)
+    analysis = analyse(event.action.command)
+    # A pull or a checkout rightly brings other settings and ticks along.
+    unknown = [call for call in analysis.calls if call.effect == "unknown" and call.argv[0] not in ("git", "gh")]
+    return bool(unknown) or not analysis.calls
+
+
 def _may_surprise(event: BeforeTool) -> bool:
     """Git housekeeping was understood in full. Anything else may write where parsing cannot see."""
     if not isinstance(event.action, Shell):
@@ -80,6 +92,14 @@ def _may_surprise(event: BeforeTool) -> bool:
     analysis = analyse(event.action.command)
     unknown = analysis.effect == "unknown" or any(call.effect == "unknown" for call in analysis.calls)
     return unknown or any(write.kind != "housekeeping" for write in analysis.writes)
+
+
+def _swaps_files(project: Project, event: BeforeTool, shell: Shell) -> bool:
+    """`git stash && pytest && git stash pop` tests other files than those that both fingerprints see."""
+    effects = "".join(call.effect[0] for call in analyse(shell.command).calls)
+    if not re.search("w.*u.*w", effects):
+        return False
+    return any(target.place == "project" for target in targets(project, changes_of(event), look_up_ignored=True))
 
 
 def _receipt(
@@ -100,15 +120,12 @@ def _receipt(
     return receipt
 
 
-def _report_undeclared(project: Project, event: AfterTool, files: list[str]) -> str:
+def _report_undeclared(project: Project, event: AfterTool, gate: str, files: list[str]) -> str:
     caller = event.caller
     declaration = declarations.current(project.ledger, caller)
     if not files or (declaration and declaration.intent == "change"):
         return ""
     project.record("undeclared", caller, files=files[:100], count=len(files))
-    gate = "authorize" if declaration else "classify"
-    if project.modes(caller.session)[gate] == "off":
-        return ""
     seen = f"firsthand/{gate}: {some(files, 5)} changed while this ran"
     if declaration:
         return f"{seen}, but the intent is read-only. Tell the user."

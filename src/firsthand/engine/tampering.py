@@ -9,6 +9,7 @@ from firsthand.engine.project import Project
 from firsthand.engine.targets import Change, is_within
 from firsthand.events import BeforeTool, FileWrite, SettingsGuard, Shell
 from firsthand.shell import Call
+from firsthand.shell.options import Options
 from firsthand.text import one_line
 from firsthand.workflow.gates import Finding
 
@@ -53,9 +54,9 @@ def _forbidden_call(call: Call) -> Finding | None:
         return Finding(f"`firsthand {operands[0]}` is the user's own command", ASK)
     if re.fullmatch(r"pip[\d.x]*|uv", program) and {"uninstall", "firsthand"} <= set(operands):
         return Finding("this would uninstall firsthand", ASK)
-    if program == "git" and "clean" in operands[-1:] + operands[-2:-1] * (operands[-1:] == ["."]):
-        flags = "".join(word for word in words if re.fullmatch(r"-[a-zA-Z]+", word))
-        if "x" in flags.lower() and "n" not in flags:
+    if program == "git" and "clean" in operands[:2]:
+        options = Options(words[words.index("clean") + 1 :], "-e= --exclude=")
+        if options.has("-x", "-X") and not options.has("-n") and options.operands in ([], ["."]):
             return Finding("`git clean -x` would remove firsthand's records", "Name the folders to clean.")
     return None
 

@@ -16,14 +16,17 @@ UNPINNED = Check(name="", run="")
 NEUTRAL_FLAGS = {
     "pytest": (
         r"-[qvxsl]*r[a-zA-Z]+|-[qvxsl]+|--(quiet|verbose|exitfirst|showlocals|no-header|disable-warnings|full-trace"
-        r"|ff|failed-first|cov(=.*)?)",
+        r"|ff|failed-first|cov(=.*)?)|\./?|-n(\d+|auto)",
         r"--(tb|color|maxfail|durations|capture|junit-?xml|timeout|cov-report)|-n",
     ),
     "unittest": (r"-[qvfb]+|--(quiet|verbose|failfast|buffer|locals)|discover", r"--durations"),
     "go test": (r"-(v|race|cover|failfast|json|count[=]1)", r"-(timeout|p|parallel|coverprofile)"),
     "cargo test": (r"-[qv]+|--(quiet|verbose|no-fail-fast|nocapture|locked|offline)|--", r"--(color|test-threads)|-j"),
     "vitest": (r"run|--(run|silent|no-color|coverage)", r"--(reporter|bail)"),
-    "": (r"-s|--(silent|verbose|quiet|no-color|bail|ci|runInBand|coverage)|--", r"--(color|reporter|test-reporter)"),
+    "": (
+        r"-s|-j\d*|--(silent|verbose|quiet|no-color|bail|ci|runInBand|coverage)|--",
+        r"--(color|reporter|test-reporter)",
+    ),
 }
 # Variables through which a command line can hand a runner other arguments.
 STEERING = r"PYTEST_(ADDOPTS|PLUGINS)|GOFLAGS|(GNU)?MAKEFLAGS|MAKEFILES|NODE_OPTIONS|(?i:npm_config_.*)|BASH_ENV"

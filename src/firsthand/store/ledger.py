@@ -51,6 +51,13 @@ class Ledger:
     def record(self, kind: str, session: str, agent: str = "", **data: Any) -> None:
         self.insert("events", data, session=session, agent=agent, kind=kind)
 
+    def take_call(self, call_id: str, session: str) -> Any:
+        """What the hook before this call left, once."""
+        call = self.value("SELECT data FROM calls WHERE call_id = ? AND session = ?", call_id, session)
+        if call is not None:
+            self.rows("DELETE FROM calls WHERE call_id = ? AND session = ?", call_id, session)
+        return call
+
     def recall(self, key: str, session: str = "", agent: str = "") -> Any:
         return self.value("SELECT data FROM memory WHERE session = ? AND agent = ? AND key = ?", session, agent, key)
 

@@ -81,8 +81,12 @@ def to_json(value: Any) -> Any:
 
 
 def from_json(data: dict[str, Any]) -> Feature:
-    tasks = [Task(**{**task, "tick": task["tick"] and Tick(**_frozen(task["tick"]))}) for task in data["tasks"]]
+    tasks = [Task(**{**task, "tick": task["tick"] and tick_from_json(task["tick"])}) for task in data["tasks"]]
     return Feature(**_frozen({**data, "tasks": tasks}))
+
+
+def tick_from_json(data: dict[str, Any]) -> Tick:
+    return Tick(**_frozen(data))
 
 
 def _frozen(data: dict[str, Any]) -> dict[str, Any]:

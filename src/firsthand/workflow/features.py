@@ -13,7 +13,7 @@ from firsthand.store.folder import refuse_link
 from firsthand.store.ledger import Ledger
 from firsthand.text import mask
 from firsthand.workflow import document
-from firsthand.workflow.feature import PENDING, Feature, Task, from_json, to_json
+from firsthand.workflow.feature import PENDING, Feature, Task, from_json, tick_from_json, to_json
 
 MAX_BYTES = 4 << 20
 
@@ -68,12 +68,19 @@ class Features:
             )
         if reader.defects:
             raise DamagedDocument(document_name(slug), reader.defects)
-        return _merge(reader.feature, stored) if stored else reader.feature
+        if stored is None:
+            return reader.feature
+        return _merge(
+            reader.feature._replace(tasks=tuple(self._vouch(slug, task) for task in reader.feature.tasks)), stored
+        )
 
     def save(self, feature: Feature) -> None:
         """Call it last in the transaction that loaded the feature: a file that cannot be written then undoes it all."""
         waiting = any(task.tick and task.tick.snapshot and task.tick.commit == PENDING for task in feature.tasks)
         self._ledger.insert("features", to_json(feature), slug=feature.slug, waiting=waiting)
+        for task in feature.tasks:
+            if task.tick and task.tick.basis != "elsewhere":
+                self._ledger.remember(_tick_key(feature.slug, task), to_json(task.tick))
         before = self._read(feature.slug)
         if feature.route == "inline" and before is None:
             return
@@ -86,6 +93,11 @@ class Features:
             path = self._path(feature.slug)
             os.makedirs(os.path.dirname(path), exist_ok=True)
             write_atomic(path, text.encode())
+
+    def _vouch(self, slug: str, task: Task) -> Task:
+        """A tick in the document is ours only if we once wrote that very tick, on this branch or another."""
+        ours = task.tick and self._ledger.recall(_tick_key(slug, task))
+        return task._replace(tick=tick_from_json(ours)) if ours else task
 
     def _path(self, slug: str) -> str:
         path = os.path.join(self._root, document_name(slug))
@@ -109,9 +121,7 @@ class Features:
 
 
 def _merge(read: Feature, stored: Feature) -> Feature:
-    known = {task.id: task for task in stored.tasks}
     merged = read._replace(
-        tasks=tuple(_vouch(task, known.get(task.id)) for task in read.tasks),
         runner=stored.runner or read.runner,
         strict=stored.strict or read.strict,
         start=stored.start,
@@ -123,8 +133,5 @@ def _merge(read: Feature, stored: Feature) -> Feature:
     return merged
 
 
-def _vouch(task: Task, ours: Task | None) -> Task:
-    """A tick in the document is ours only where the ledger holds that very tick."""
-    if ours and ours.tick and task.tick and (task.title, task.tick.lines) == (ours.title, ours.tick.lines):
-        return task if ours.tick.basis == "elsewhere" else ours
-    return task
+def _tick_key(slug: str, task: Task) -> str:
+    return "\n".join(("tick", slug, task.id, task.title, *(task.tick.lines if task.tick else ())))

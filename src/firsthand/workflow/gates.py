@@ -94,11 +94,13 @@ def evidence(facts: Facts) -> Finding | None:
     check, why = failing[0].check, failing[0].why
     name = f"the check `{check.name}`" if check.name else "the tests"
     command = f"`{one_line(mask(check.run), 120)}`" if check.run else "the project's tests"
+    if "***" in command and check.name:
+        command = "its command, as firsthand.toml has it,"
     folder = "the project root" if check.cwd == "." else f"{one_line(check.cwd, 50)}/"
     others = f" Also needed: {some([each.check.name for each in failing[1:]], 2, 20)}." if failing[1:] else ""
     return Finding(
         f"{facts.tick} needs a passing run of {name} on these files, but {why}",
-        f"Run {command} in {folder}, in the foreground with no pipe or `;` after it, then tick again.{others}",
+        f"Run {command} in {folder}, on its own and in the foreground, then tick again.{others}",
     )
 
 

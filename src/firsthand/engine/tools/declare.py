@@ -35,7 +35,10 @@ def run(arguments: dict[str, Any], caller: Caller) -> ToolResult:
         start = project.tree.snapshot() if intent == "change" else ""
         with ledger.transaction():
             existed = features.has_document(slug)
-            feature = _revised(project, features.load(slug) or Feature(slug, title=escape(slug)), arguments)
+            known = features.load(slug) or Feature(slug, title=escape(slug))
+            feature = _revised(project, known, arguments)
+            if route == "inline" and existed:
+                feature = known._replace(runner=feature.runner, strict=feature.strict)
             earlier = declarations.current(ledger, caller)
             if earlier and (earlier.intent, intent) == ("read-only", "change"):
                 ruling = rule(
@@ -48,7 +51,8 @@ def run(arguments: dict[str, Any], caller: Caller) -> ToolResult:
             features.save(feature._replace(start=feature.start or start))
     data = {"intent": intent, "route": route, "slug": slug, "tasks": len(feature.tasks), "document": None}
     if route == "inline":
-        return ToolResult(f"{slug} declared: {intent}, inline", data=data)
+        kept = f"; {document_name(slug)} keeps its {count(len(feature.tasks), 'task')}" if existed else ""
+        return ToolResult(f"{slug} declared: {intent}, inline{kept}", data=data)
     text = f"{document_name(slug)} {'updated' if existed else 'created'} with {count(len(feature.tasks), 'task')}"
     return ToolResult(text, data={**data, "document": document_name(slug)})
 
@@ -79,7 +83,7 @@ def _runner(project: Project, feature: Feature, named: str) -> str:
         command = one_line(mask(pinned[0].run), 150)
         raise FirsthandError(f"`runner` is pinned {source} to `{command}`. Declare again without `runner`.")
     analysis = explain(named)
-    if not named.isprintable() or analysis.effect == "reads" or analysis.exit_hidden or not analysis.calls:
+    if not named.isprintable() or analysis.exit_hidden or all(call.effect != "unknown" for call in analysis.calls):
         raise UsageError(
             "`runner` must be one line that runs the tests and ends with their exit status, like `pytest`."
         )

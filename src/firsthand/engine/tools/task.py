@@ -20,7 +20,7 @@ from firsthand.workflow.markdown import code, escape
 WAIVERS = {
     "allowed": "the user allowed it once",
     "warn": "the evidence gate only warns",
-    "off": "the evidence gate is off",
+    "off": "the evidence gate is off or paused",
 }
 
 

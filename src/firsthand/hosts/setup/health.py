@@ -33,12 +33,14 @@ def examine(root: str) -> tuple[list[Finding], dict[str, tuple[float, str]]]:
         events = dict(store.last_events(root))
     except FirsthandError as error:
         findings.append(Finding("project", "problem", str(error)))
+    broken = any(finding.status == "problem" for finding in findings)
     guarded = False
     for host in hosts():
         try:
             installed = [site for site in sites(root, user=True) if is_installed(host, site)]
             guarded |= bool(installed)
-            findings += _host(host, installed, root, events.get(host.NAME))
+            if not broken:  # Every hook would fail for that one reason.
+                findings += _host(host, installed, root, events.get(host.NAME))
         except (FirsthandError, OSError) as error:
             guarded = True
             findings.append(Finding(host.NAME, "problem", str(error)))

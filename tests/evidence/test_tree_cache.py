@@ -10,11 +10,13 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from operator import attrgetter
 
 import pytest
 
 from firsthand.errors import StateError
-from firsthand.evidence.tree import Tree, history
+from firsthand.evidence.tree import Tree, history, walk
+from firsthand.evidence.tree.cache import Cache
 from tests.evidence.test_tree import changes, tree_of
 
 CACHE = ".firsthand/.state/tree/v1.sqlite"
@@ -189,3 +191,11 @@ def test_a_repository_that_git_cannot_read_and_a_missing_root_are_explained(proj
     shutil.rmtree(project.root)
     with pytest.raises(StateError, match="Restore the folder"):
         tree.snapshot()
+
+
+def test_changes_within_one_tick_of_a_coarse_clock_are_seen(project, monkeypatch):
+    # Recent kernels give each observed change a time of its own, so the stopped clock has to be simulated.
+    tree, tick = tree_of(project.root), project.write("sub/a", "1").parent.parent.stat()
+    monkeypatch.setattr(Cache, "clock", lambda _: tick)
+    monkeypatch.setattr(walk, "identity", attrgetter("st_size", "st_ino", "st_mode"))
+    assert changes(tree, lambda: (project.write("sub/a", "2"), project.write("sub/b", ""))) == ["sub/a", "sub/b"]

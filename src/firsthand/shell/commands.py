@@ -1,5 +1,6 @@
 """One simple command: its redirects, its variables, and the programs behind its wrappers."""
 
+import re
 from collections.abc import Iterable
 
 from firsthand.shell.analysis import Call, Write
@@ -79,11 +80,11 @@ class Shell(Builtins):
         plain = not self.appended and all(literal(word) or (known(word) and "$" not in word) for word in argv)
         variables = tuple((key, str(value)) for key, value in env.items())
         call = Call(tuple(map(str, argv)), "unknown", cwd, variables, plain, False, blame)
-        if own and (name in self.functions or not known(name) or is_glob(name)):
-            if name in self.functions or "/" not in name:
-                self.calls.append(call._replace(hidden_by=f"`{name[:40]}` being a function or an expansion"))
-                self.lose_track(facts, f"`{name[:40]}`")
-                return facts, facts
+        expands = (not known(name) or is_glob(name)) and not re.search(r"/[\w.-]+$", name)
+        if own and (name in self.functions or expands):
+            self.calls.append(call._replace(hidden_by=f"`{name[:40]}` being a function or an expansion"))
+            self.lose_track(facts, f"`{name[:40]}`")
+            return facts, facts
         if own and name in BUILTINS:
             self.calls.append(call)
             earlier, self.reason = self.reason, ""

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterable
 
 from firsthand.shell.options import Options
-from firsthand.shell.tree import Node, Part, Simple, Word, spelling
+from firsthand.shell.tree import Node, Part, Simple, Unsupported, Word, spelling
 from firsthand.shell.values import Value, is_glob, join, known, may_be_option, opaque, path_of, place
 
 MAX_BRACE_WORDS = 256
+MAX_VARIABLES = 256
+MAX_ARGUMENTS = 200_000  # in the whole line, with loops unrolled
 MAX_VALUE_LENGTH = 16 * 1024
 _FOLDERS = {"HOME": "~", "TMPDIR": "$TMPDIR"}
 # Commands whose output is a number, a hash or an absolute path, and so never an option.
@@ -20,6 +22,7 @@ class Expander:
     def __init__(self) -> None:
         self.state: dict[str, str] = {CWD: "."}  # a name that is absent or `opaque` has an unknown value
         self.assigned: list[str] = []
+        self.expanded = 0
         self.last_success = 0  # the calls that succeeded if `$?` is 0
 
     def substitute(self, body: Node) -> None:
@@ -33,12 +36,16 @@ class Expander:
         return path_of(self.state.get(CWD))
 
     def store(self, name: str, value: str | None) -> None:
+        if len(self.state) > MAX_VARIABLES:
+            raise Unsupported(f"it sets over {MAX_VARIABLES} variables")
         self.assigned.append(name)
         self.state[name] = opaque("$" + name) if value is None else value
 
     def arguments(self, words: Iterable[Word]) -> list[str]:
         found: list[str] = []
         for word in words:
+            if self.expanded + len(found) > MAX_ARGUMENTS:
+                raise Unsupported(f"it expands to over {MAX_ARGUMENTS} arguments")
             if isinstance(word, str):
                 found.append(word)
                 continue
@@ -48,6 +55,7 @@ class Expander:
                 found.append(opaque(spelling(word)))
             for parts in variants or ():
                 found += self._fields(parts, split=True)
+        self.expanded += len(found)
         return found
 
     def value(self, word: Word) -> str:

@@ -1,12 +1,14 @@
 """Writing calls in JavaScript, Perl, Ruby and PHP, found once strings and comments are set aside."""
 
 import re
+from itertools import islice
 from typing import Literal
 
 from firsthand.shell.analysis import Write
 from firsthand.shell.values import known
 
-_STRING = r""""(?:\\.|[^"\\])*+"|'(?:\\.|[^'\\])*+'|`(?:\\.|[^`\\])*+`"""
+MAX_CALLS = 1000
+_STRING = r""""(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])*+'?|`(?:\\.|[^`\\])*+`?"""
 _PATTERN = r"(?:(?<=[(,=~!])|(?<=[(,=~] )|(?<=if )|(?<=unless )|^)/(?:\\.|[^/\\\n])++/"
 _IGNORED = {
     "javascript": rf"//[^\n]*|/\*.*?(?:\*/|\Z)|{_PATTERN}",
@@ -69,14 +71,15 @@ def code_writes(language: str, source: str) -> tuple[Write, ...]:
         return strings[int(found[1])] if found else None
 
     writes = []
+    cwd = None if "chdir" in code else "."
     opening = r"\s*\(" if language in ("javascript", "php") else r"\b(?!\s*=)\s*\(?"
     for pattern, actions in CALLS[language]:
-        for call in re.finditer(f"(?:{pattern}){opening}", code):
+        for call in islice(re.finditer(f"(?:{pattern}){opening}", code), MAX_CALLS):
             arguments = [*map(text, _arguments(code[call.end() : call.end() + 400])), None, None]
             for kind, path in _targets(actions, arguments):
                 plain = path and not re.search(r"[$\\]|#\{|^~", path) and (known(source) or "`" not in path)
                 if path not in ("/dev/null", "/dev/stdout", "/dev/stderr"):
-                    writes.append(Write(kind, path if plain else None, None if "chdir" in code else "."))
+                    writes.append(Write(kind, path if plain else None, cwd))
     return tuple(writes)
 
 

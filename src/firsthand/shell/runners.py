@@ -24,6 +24,7 @@ class Runner(NamedTuple):
     among_goals: bool = False  # the verb may follow other operands: `mvn clean test`
 
 
+MAX_BEFORE_VERB = 64
 _TARGET = r"(?:[\w./]+[:_-])*tests?(?:[:_-][\w:.-]+)?|check"
 _SCRIPT = r"tests?(?:[:_-][\w:.-]+)?"
 _NODE_OPTIONS = "-CFw= --prefix= --dir= --cwd= --filter= --workspace="
@@ -105,8 +106,8 @@ RUNNERS = (
 )
 _BY_PROGRAM: dict[str, list[Runner]] = {}
 for _runner in RUNNERS:
-    for _program in _runner.programs.split():
-        _BY_PROGRAM.setdefault(_program, []).append(_runner)
+    for _name in _runner.programs.split():
+        _BY_PROGRAM.setdefault(_name, []).append(_runner)
 # A script passes its arguments on to a runner that is not known, so these count for any of them.
 _PASSED_ON = ("--collect-only", "--co", "--listTests", "--list", "--no-run", "--dry-run")
 
@@ -152,7 +153,7 @@ def _match(runner: Runner, args: tuple[str, ...]) -> tuple[str, tuple[str, ...]]
     kept: list[str] = []
     rest: list[str] = list(args)
     ran = False
-    while operands := Options(rest, runner.options, in_order=True).operands:
+    while len(kept) < MAX_BEFORE_VERB and (operands := Options(rest, runner.options, in_order=True).operands):
         kept += rest[: len(rest) - len(operands)]
         word, rest = operands[0], operands[1:]
         if re.fullmatch(runner.verb, word):

@@ -34,8 +34,8 @@ def judge(argv: Sequence[str], stdin: str | None) -> Verdict:
     else:
         verdict = rule.judge(argv[1:], stdin) if rule else UNKNOWN
     if verdict.effect == "reads" and ((slash and folder not in _SYSTEM_FOLDERS) or not known(argv[0])):
-        verdict = verdict._replace(effect="unknown", reason="is outside the system's folders", transparent=False)
-        verdict = verdict._replace(inner=tuple(inner._replace(in_shell=False) for inner in verdict.inner))
+        inner = tuple(run._replace(in_shell=False, hides=f"`{argv[0][:60]}`") for run in verdict.inner)
+        verdict = Verdict("unknown", "is outside the system's folders", inner=inner)
     if verdict.effect == "unknown":
         return verdict._replace(reason=f"`{argv[0][:60]}` {verdict.reason or 'is not known to only read'}")
     return verdict

@@ -11,6 +11,7 @@ from firsthand.shell.rules.verdict import (
     Rule,
     Verdict,
     changes,
+    names,
     not_listed,
     reads_unless,
     unknown,
@@ -23,7 +24,7 @@ _HARMLESS_SETTINGS = ("color.", "core.quotepath=", "safe.directory=", "advice.",
 # The options of log, diff and their relatives.
 _HISTORY = "-NUM -0123456789abcdeEfFghikmNpPqrRstuvwWz -BCDMUl? -nGILS= " + " ".join(
     "--" + name
-    for name in (
+    for name in names(
         "abbrev abbrev-commit after= all all-match ancestry-path author= author-date-order before= binary boundary "
         "branches cached cc check cherry cherry-mark cherry-pick children color color-moved color-words combined "
         "committer= compact-summary count date= date-order decorate diff-algorithm= diff-filter= diff-merges= "
@@ -38,7 +39,7 @@ _HISTORY = "-NUM -0123456789abcdeEfFghikmNpPqrRstuvwWz -BCDMUl? -nGILS= " + " ".
         "remotes reverse right-only root shortstat show-email simplify-by-decoration since= skip= source "
         "src-prefix= staged stat stat-width= submodule summary tags text topo-order unified until= walk-reflogs "
         "word-diff word-diff-regex= include-untracked"
-    ).split()
+    )
 )
 _GREP = (
     "-NUM -acEFGhHiIlLnopPqrvwWz -ABCefm= --cached --untracked --no-index --line-number --ignore-case --name-only "
@@ -53,7 +54,7 @@ _LISTING = (
 _SELECTS = ("-l", "--list", "--contains", "--no-contains", "--merged", "--no-merged", "--points-at")
 LOOKS = {
     **dict.fromkeys(
-        "log show diff shortlog blame annotate whatchanged rev-list diff-tree diff-index diff-files range-diff".split(),
+        names("log show diff shortlog blame annotate whatchanged rev-list diff-tree diff-index diff-files range-diff"),
         _HISTORY,
     ),
     "grep": _GREP,
@@ -63,15 +64,15 @@ LOOKS = {
     "fsck": "--full --no-reflogs --unreachable --dangling --no-dangling --no-progress --connectivity-only",
 }
 # No option makes these change anything.
-ALWAYS_LOOKS = frozenset(
+ALWAYS_LOOKS = names(
     "status rev-parse ls-files ls-tree merge-base describe name-rev show-ref show-branch for-each-ref cherry var "
-    "check-ignore check-attr check-ref-format count-objects version patch-id".split()
+    "check-ignore check-attr check-ref-format count-objects version patch-id"
 )
-KEEPS_HOUSE = frozenset(
+KEEPS_HOUSE = names(
     "add stage commit fetch push init gc prune repack pack-refs update-ref update-index write-tree commit-tree mktree "
-    "mktag replace maintenance".split()
+    "mktag replace maintenance"
 )
-REWRITES_TREE = frozenset("merge pull rebase cherry-pick revert am checkout-index filter-branch filter-repo".split())
+REWRITES_TREE = names("merge pull rebase cherry-pick revert am checkout-index filter-branch filter-repo")
 # Subcommands with verbs of their own: those that look (with "" for none), and whether the rest change working files.
 VERBS = {
     "remote": (("", "get-url", "show"), False),

@@ -12,6 +12,7 @@ from firsthand.shell.rules.verdict import (
     Rule,
     Verdict,
     changes,
+    names,
     not_listed,
     reads_unless,
     unknown,
@@ -107,7 +108,7 @@ def _awk_code(program: str) -> str | None:
             if not (found := re.compile(r"/(?:\\.|\[[^\]/\n]*+\]|[^/\\\n\[])*+/").match(program, at)):
                 return None
             token = '"'
-        elif token == '"' or (token == "/" and re.compile(r'[^/\n]*["#;}].*/').match(program, at + 1)):
+        elif token == '"' or (token == "/" and re.compile(r'[^/\n"#;}]*+["#;}][^/\n]*+/').match(program, at + 1)):
             return None
         at = found.end()
         if token[0] != "#":
@@ -128,14 +129,14 @@ def _without_parentheses(code: str) -> str:
     return "".join(kept)
 
 
-_FIND_FLAGS = frozenset(
+_FIND_FLAGS = names(
     "-print -print0 -ls -prune -quit -empty -readable -writable -executable -true -false -not -and -or -a -o -depth "
-    "-xdev -mount -follow -daystart -noleaf -nouser -nogroup -H -L -P -E -s -x -d".split()
+    "-xdev -mount -follow -daystart -noleaf -nouser -nogroup -H -L -P -E -s -x -d"
 )
-_FIND_VALUES = frozenset(
+_FIND_VALUES = names(
     "-name -iname -path -ipath -wholename -iwholename -regex -iregex -regextype -type -xtype -maxdepth -mindepth -size "
     "-mtime -mmin -atime -amin -ctime -cmin -newer -newermt -newerct -anewer -cnewer -perm -user -group -uid -gid "
-    "-links -inum -lname -ilname -samefile -fstype -printf".split()
+    "-links -inum -lname -ilname -samefile -fstype -printf"
 )
 
 
@@ -146,6 +147,8 @@ def _find(args: Sequence[str], stdin: str | None) -> Verdict:
     stray = ""
     words = iter(args)
     for word in words:
+        if len(writes) + len(inner) > 256:
+            return writing(writes, unknown("has too many actions"))
         if word in _FIND_VALUES:
             value = next(words, "")
             stray = stray or ("" if single(value) or known(value) else value)
@@ -177,8 +180,8 @@ def _filled(word: str) -> str:
 
 def _found(roots: list[str], args: Sequence[str]) -> list[str]:
     """Patterns that cover what `find` can find."""
-    names = [name for flag, name in itertools.pairwise(args) if flag == "-name" and known(name)]
-    name = names[0] if len(names) == 1 and not {"-o", "-or", "-not", "!", ","} & set(args) else "*"
+    given = [name for flag, name in itertools.pairwise(args) if flag == "-name" and known(name)]
+    name = given[0] if len(given) == 1 and not {"-o", "-or", "-not", "!", ","} & set(args) else "*"
     return [
         place(f"{root.rstrip('/')}/**/{name}", True, isinstance(root, Value) and root.rooted)
         if path_of(root) or is_glob(root)

@@ -48,6 +48,10 @@ READS = Verdict("reads")
 UNKNOWN = Verdict("unknown")
 
 
+def names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def unknown(reason: str) -> Verdict:
     """`reason` follows the program's name."""
     return Verdict("unknown", reason)
@@ -96,13 +100,13 @@ def always_reads(args: Sequence[str], stdin: str | None) -> Verdict:
 
 def reader(specification: str, outputs: str = "", most_operands: int | None = None) -> Judge:
     """Reads with the listed options. `outputs` name a file to write, and so does one operand too many."""
-    names = outputs.split()
-    specification += "".join(f" {name}=" for name in names)
+    output_options = outputs.split()
+    specification += "".join(f" {name}=" for name in output_options)
 
     def judge(args: Sequence[str], stdin: str | None) -> Verdict:
         options = Options(args, specification)
         verdict = reads_unless(options.stray)
-        written = options.values(*names)
+        written = options.values(*output_options)
         if most_operands is not None and not options.stray:
             written += options.operands[most_operands:]
             if any(is_glob(word) or not known(word) for word in options.operands):

@@ -143,7 +143,7 @@ _FIND_VALUES = names(
 def _find(args: Sequence[str], stdin: str | None) -> Verdict:
     roots: list[str] = []
     writes: tuple[Write, ...] = ()
-    inner = []
+    inner: list[Inner] = []
     stray = ""
     words = iter(args)
     for word in words:

@@ -20,6 +20,7 @@ from tests.support import Agent, Project
         "python -c \"open('calc.py', 'w')\"",
         "npm install left-pad",
         'touch "$PWD/new.py"',
+        'here=$PWD; cd /tmp && touch "$here/new.py"',
     ],
 )
 def test_a_write_to_the_project_needs_a_declaration(agent, command):

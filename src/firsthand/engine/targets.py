@@ -64,7 +64,7 @@ def targets(project: Project, changes: list[Change], look_up_ignored: bool) -> t
 
 def _resolve(write: Write, start: str) -> Iterator[Change]:
     folder = expand(write.cwd, start)
-    path = expand(write.path, folder)
+    path = expand(write.path, start, write.cwd)
     if path is None:
         yield Change(os.path.realpath(folder or start), write.kind, False, write.program)
         return
@@ -72,7 +72,8 @@ def _resolve(write: Write, start: str) -> Iterator[Change]:
     if write.glob:
         from glob import escape, iglob
 
-        paths = list(islice(iglob(expand(write.path, folder and escape(folder)) or path), MAX_MATCHES)) or paths
+        fixed = os.path.commonprefix([path, folder or start])
+        paths = list(islice(iglob(escape(fixed) + path[len(fixed) :]), MAX_MATCHES)) or paths
     if write.into and (path.endswith("/") or os.path.isdir(path)):
         paths = [os.path.join(path, name) for name in write.into]
     for each in paths:

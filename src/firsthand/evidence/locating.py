@@ -3,22 +3,27 @@
 import os
 
 
-def expand(written: str | None, base: str | None) -> str | None:
-    """The absolute path, with links and `..` left as they are. None when it cannot be known."""
+def expand(written: str | None, start: str, folder: str | None = ".") -> str | None:
+    """The absolute path, with links and `..` left as they are. None when it cannot be known.
+
+    The command line starts in `start`, and has moved to `folder` (also as written) by the time it uses the path.
+    """
     if written is None or "\0" in written:
         return None
     head, slash, rest = written.partition("/")
-    if head == "$TMPDIR":
-        return (os.environ.get("TMPDIR") or "/tmp") + slash + rest
-    if head in ("$PWD", "$ROOT"):
-        start = _repository_top(base) if head == "$ROOT" and base else base
-        return start and start + slash + rest
+    if head in ("$TMPDIR", "$PWD", "$ROOT"):
+        top = _repository_top(start) if head == "$ROOT" else start
+        base = os.environ.get("TMPDIR") or "/tmp" if head == "$TMPDIR" else top
+        return base and base + slash + rest
     written = os.path.expanduser(written)
-    return written if os.path.isabs(written) else base and os.path.join(base, written)
+    if os.path.isabs(written):
+        return written
+    base = start if folder == "." else expand(folder, start)
+    return base and os.path.join(base, written)
 
 
-def locate(written: str | None, base: str | None) -> str | None:
-    path = expand(written, base)
+def locate(written: str | None, start: str) -> str | None:
+    path = expand(written, start)
     return path and os.path.realpath(path)
 
 

@@ -161,3 +161,11 @@ def test_threads_get_the_same_answers():
     commands = [case["command"] for case in CASES] * 3
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(explain, commands)) == list(map(explain, commands))
+
+
+@pytest.mark.parametrize(
+    "program",
+    ['{print /\\(a/ > "f"}', '{if (x) /[(]/\nprint > "f"}', '/@a/ {system("x")}', '@load "x"', '/system/ {@f("x")}'],
+)
+def test_an_awk_pattern_does_not_hide_the_code_around_it(program):
+    assert explain(f"awk '{program}' data").effect != "reads"

@@ -82,6 +82,11 @@ def _dd(args: Sequence[str], stdin: str | None) -> Verdict:
     return writing(changes("file", outputs), READS if all(map(known, args)) else UNKNOWN)
 
 
+def _sd(args: Sequence[str], stdin: str | None) -> Verdict:
+    options = Options(args, "-fn= --flags= --max-replacements=")
+    return UNKNOWN if options.has("-p", "--preview") else writing(changes("file", options.operands[2:]))
+
+
 def _mktemp(args: Sequence[str], stdin: str | None) -> Verdict:
     return writing(changes("file", [temporary_path(list(args))]))
 
@@ -171,7 +176,7 @@ def _wget(args: Sequence[str], stdin: str | None) -> Verdict:
 
 
 RULES = (
-    Rule("rm rmdir unlink trash", _each("remove"), writes=("rm -rf dist",)),
+    Rule("rm grm rmdir unlink trash rimraf", _each("remove"), writes=("rm -rf dist",)),
     Rule("touch", _each("file", "-drtA= --date= --reference="), writes=("touch marker",)),
     Rule("mkdir mkfifo", _each("file", "-m= --mode="), writes=("mkdir -p pkg/{a,b}",)),
     Rule(
@@ -181,12 +186,13 @@ RULES = (
     ),
     Rule("tee", _tee, ("ls | tee /dev/stderr",), ("ls | tee -a listing",)),
     Rule("chmod chown chgrp", _attributes, writes=("chmod +x tool.sh", "chown app:app data")),
-    Rule("cp", _copier(False), writes=("cp base copy",)),
-    Rule("mv", _copier(True), writes=("mv draft final",)),
+    Rule("cp gcp", _copier(False), writes=("cp base copy",)),
+    Rule("mv gmv", _copier(True), writes=("mv draft final",)),
     Rule("ln", _ln, writes=("ln -s target link",)),
     Rule("install", _install, writes=("install -m 644 conf etc/conf",)),
     Rule("rsync", _rsync, writes=("rsync -a src/ copy",), unknown=("rsync -an src/ copy",)),
     Rule("dd", _dd, ("dd if=blob bs=1 count=4",), ("dd if=/dev/zero of=blob count=4",)),
+    Rule("sd", _sd, writes=("sd old new app.py",), unknown=("sd -p old new app.py",)),
     Rule("mktemp", _mktemp, writes=("mktemp -d",)),
     Rule("patch", _patch, writes=("patch -p1 < change.diff",), unknown=("patch --dry-run -p1 < change.diff",)),
     Rule("apply_patch", _apply_patch, writes=("apply_patch < change.txt",)),

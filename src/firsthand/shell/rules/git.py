@@ -45,7 +45,8 @@ _GREP = (
     "-NUM -acEFGhHiIlLnopPqrvwWz -ABCefm= --cached --untracked --no-index --line-number --ignore-case --name-only "
     "--files-with-matches --files-without-match --count --word-regexp --extended-regexp --fixed-strings --perl-regexp "
     "--and --or --not --all-match --heading --break --color --no-color --full-name --context= --max-depth= "
-    "--show-function --function-context --invert-match --recurse-submodules --max-count= --only-matching"
+    "--show-function --function-context --invert-match --recurse-submodules --max-count= --only-matching "
+    "--text --exclude-standard"
 )
 _LISTING = (
     "--list --contains --no-contains --merged --no-merged --points-at --sort= --format= --color --no-color --column "
@@ -253,7 +254,13 @@ def _clone(args: list[str]) -> Verdict:
 
 
 def _exporter(args: list[str]) -> Verdict:
-    return writing(changes("file", Options(args, "-o= --output=").values("-o", "--output", "--output-directory")))
+    return writing(changes("file", Options(args, "-o= --output=").values("-o", "--output")))
+
+
+def _format_patch(args: list[str]) -> Verdict:
+    options = Options(args, "-o= --output= --output-directory=")
+    paths = options.values("-o", "--output", "--output-directory")
+    return UNKNOWN if options.has("--stdout") else writing(changes("file", paths or [None]))
 
 
 SUBCOMMANDS: dict[str, Callable[[list[str]], Verdict]] = {
@@ -274,7 +281,7 @@ SUBCOMMANDS: dict[str, Callable[[list[str]], Verdict]] = {
     "mv": lambda args: writing(transfer(Options(args, ""), True)),
     "clone": _clone,
     "archive": _exporter,
-    "format-patch": _exporter,
+    "format-patch": _format_patch,
 }
 
 RULES = (

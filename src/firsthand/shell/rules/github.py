@@ -42,6 +42,11 @@ def _gh(args: Sequence[str], stdin: str | None) -> Verdict:
         return reads_unless(Options(args[2:], _VIEW + " -w=" * ((group, verb) == ("run", "list"))).stray)
     if (group, verb) == ("pr", "checkout"):
         return TREE
+    if group in ("run", "release") and verb == "download":
+        options = Options(args[2:], "-DO= --dir= --output=")
+        target = options.value("-O", "--output") or options.value("-D", "--dir") or "."
+        if target != "-" and not options.has("-h", "--help"):
+            return writing(changes("file", [target]))
     if (group, verb) == ("repo", "clone") and (names := Options(args[2:], "").operands):
         explicit = len(names) > 1 and not names[1].startswith("-")
         return writing(changes("file", [names[1] if explicit else base_name(names[0]) if known(names[0]) else None]))

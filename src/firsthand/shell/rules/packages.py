@@ -24,6 +24,11 @@ class Manager(NamedTuple):
     def judge(self, args: Sequence[str], stdin: str | None) -> Verdict:
         leading = Options(args, _LEADING, in_order=True)
         words = leading.operands
+        if self.manifest == "Cargo.toml" and words and words[0].startswith("+"):
+            words = words[1:]  # a toolchain, as in `cargo +nightly add`
+        if self.manifest == "package.json" and words[:1] == ["workspace"]:
+            member = self.judge(words[2:], stdin) if words[2:] and words[2] != "workspace" else UNKNOWN
+            return writing(tuple(write._replace(cwd=None) for write in member.writes))
         if not words and not leading.given and self.installs.startswith(","):
             return Verdict("writes", writes=(Write("packages", None),))
         if (rest := _after(self.runs, words)) is not None:
@@ -35,7 +40,7 @@ class Manager(NamedTuple):
         edited = _after(self.edits, words)
         rest = _after(self.installs, words) if edited is None else edited
         options = Options(args, _LEADING + _INSTALLING)
-        if rest is None or options.has("--dry-run", "--help", "-h", "--simulate", "--check"):
+        if rest is None or options.has("--dry-run", "--help", "-h", "--simulate", "--check") or "-diff" in args:
             return UNKNOWN
         writes: tuple[Write, ...] = (Write("packages", None),)
         named = self.saves and Options(rest, _LEADING + _INSTALLING).operands
@@ -114,7 +119,14 @@ RULES = (
     ),
     _rule(
         "npm",
-        Manager("install,i,ci,update,prune,link,dedupe", _NODE_EDITS, "package.json", "ls,list,root", "exec,x", True),
+        Manager(
+            "install,i,ci,update,prune,link,dedupe,audit fix",
+            f"{_NODE_EDITS},pkg set,pkg delete,version patch,version minor,version major",
+            "package.json",
+            "ls,list,root",
+            "exec,x",
+            True,
+        ),
         "npm ls",
         "npm install left-pad",
         "npm test",
@@ -131,10 +143,22 @@ RULES = (
         "",
         "yarn",
     ),
-    _rule("cargo", Manager("install,uninstall", "add,remove,rm", "Cargo.toml"), "", "cargo add anyhow", "cargo build"),
+    _rule(
+        "cargo",
+        Manager("install,uninstall,update", "add,remove,rm", "Cargo.toml"),
+        "",
+        "cargo add anyhow",
+        "cargo build",
+    ),
+    _rule(
+        "rustup",
+        Manager("install,update,toolchain install,toolchain uninstall,component add,component remove,target add"),
+        "",
+        "rustup component add clippy",
+    ),
     _rule(
         "go",
-        Manager("install,mod download", "get,mod tidy,mod init", "go.mod", "version,env"),
+        Manager("install,mod download,mod vendor", "get,mod tidy,mod init", "go.mod", "version,env"),
         "go env GOPATH",
         "go mod tidy",
         "go env -w GOFLAGS=-v",

@@ -1,11 +1,13 @@
 """Programs that print."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 
 from firsthand.shell.options import Options
 from firsthand.shell.rules.verdict import (
     READS,
     UNKNOWN,
+    Inner,
     Rule,
     Verdict,
     always_reads,
@@ -15,6 +17,7 @@ from firsthand.shell.rules.verdict import (
     reads_unless,
     writing,
 )
+from firsthand.shell.values import opaque
 
 RG = (
     "-abcFhHiIlLnNopPqsSuUvVwx0. -ABCdeEfgjmMrtT= --after-context= --before-context= --context= --binary --byte-offset "
@@ -26,7 +29,8 @@ RG = (
     "--no-ignore-parent --no-line-number --no-messages --null --null-data --only-matching --passthru --pcre2 --pretty "
     "--quiet --regexp= --replace= --smart-case --sort= --sortr= --sort-files --stats --text --threads= --trim --type= "
     "--type-add= --type-list --type-not= --unrestricted --version --vimgrep --with-filename --word-regexp "
-    "--glob-case-insensitive --include= --exclude= --exclude-dir="
+    "--glob-case-insensitive --include= --exclude= --exclude-dir= --maxdepth= --one-file-system --path-separator= "
+    "--no-ignore-global --no-ignore-exclude --no-require-git --no-unicode --no-pcre2 --no-column --no-context-separator"
 )
 SORT = (
     "-bcCdfghiMmnRrsuVz -ktST= --key= --field-separator= --reverse --unique --numeric-sort --human-numeric-sort "
@@ -41,6 +45,16 @@ FD = (
     "-aFgHiIlLpqsu01 -cdeEStoj= --hidden --no-ignore --type= --extension= --exclude= --max-depth= --min-depth= --glob "
     "--full-path --absolute-path --color= --size= --changed-within= --max-results= --print0 --follow --ignore-case"
 )
+
+
+def _fd(args: Sequence[str], stdin: str | None) -> Verdict:
+    at = next((index for index, word in enumerate(args) if word in ("-x", "-X", "--exec", "--exec-batch")), None)
+    if at is None:
+        return reader(FD)(args, stdin)
+    command = [opaque(word) if "{" in word else word for word in takewhile(";".__ne__, args[at + 1 :])]
+    if not any("{" in word for word in command):
+        command.append(opaque("{}"))
+    return Verdict("unknown", inner=(Inner(command, hides="`fd`", appends=True),))
 
 
 def _xxd(args: Sequence[str], stdin: str | None) -> Verdict:
@@ -67,7 +81,6 @@ def _grep(args: Sequence[str], stdin: str | None) -> Verdict:
 
 
 def _firsthand(args: Sequence[str], stdin: str | None) -> Verdict:
-
     return READS if args and args[0] in ("status", "explain", "--version", "--help", "-h") else UNKNOWN
 
 
@@ -86,9 +99,9 @@ RULES = (
         ("ls -la src", "which python"),
         unknown=("./ls",),
     ),
-    Rule("grep egrep fgrep", _grep, ("grep -rn 'rm -rf' docs",)),
+    Rule("grep egrep fgrep ggrep zgrep", _grep, ("grep -rn 'rm -rf' docs",)),
     Rule("rg", reader(RG), ("rg -n needle -g '*.py'",), unknown=("rg --pre ./filter needle", "rg $options needle")),
-    Rule("fd fdfind", reader(FD), ("fd -e py",), unknown=("fd -e py -x black",)),
+    Rule("fd fdfind", _fd, ("fd -e py",), ("fd -e bak -x rm",), ("fd -e py -x black",)),
     Rule(
         "sort",
         reader(SORT, "-o --output"),

@@ -83,10 +83,10 @@ def _awk(args: Sequence[str], stdin: str | None) -> Verdict:
     program = options.operands[0]
     if not literal(program):
         return unknown("has a program that holds an expansion")
-    if re.search(r"system|@|\\\n|/inet", program):
+    if re.search(r"\\\n|/inet", program):
         return unknown("has a program that may run commands")
     code = _awk_code(program)
-    if code is None or "|" in code.replace("||", ""):
+    if code is None or re.search(r"system|[@|]", code.replace("||", "")):
         return unknown("has a program that may run commands")
     # Outside parentheses, `>` in a print statement is a redirect.
     statements = re.findall(r"print(?:[,&|?:]\s*\n|[^;}\n])*", _without_parentheses(code))
@@ -95,6 +95,16 @@ def _awk(args: Sequence[str], stdin: str | None) -> Verdict:
         certain = len(paths) == sum(">" in statement for statement in statements)
         return writing(changes("file", paths), READS) if certain else writing(changes("file", [None]))
     return READS
+
+
+_AWK_BEFORE_PATTERN = names("print printf return case else do in + - * % ^ < > [")
+
+
+def _may_start_pattern(program: str, at: int, previous: str) -> bool:
+    """Whether a `/` that looks like a division could open a pattern that changes how the rest is read."""
+    marks = '"#;}[' if previous == ")" else '"#;}'
+    closed = re.compile(rf"[^/\n{marks}]*+[{marks}][^/\n]*+/").match(program, at + 1)
+    return previous in _AWK_BEFORE_PATTERN or bool(closed)
 
 
 def _awk_code(program: str) -> str | None:
@@ -108,9 +118,11 @@ def _awk_code(program: str) -> str | None:
             if not (found := re.compile(r"/(?:\\.|\[[^\]/\n]*+\]|[^/\\\n\[])*+/").match(program, at)):
                 return None
             token = '"'
-        elif token == '"' or (token == "/" and re.compile(r'[^/\n"#;}]*+["#;}][^/\n]*+/').match(program, at + 1)):
+        elif token == '"' or (token == "/" and _may_start_pattern(program, at, previous)):
             return None
         at = found.end()
+        if token == "\\":
+            return None
         if token[0] != "#":
             code.append('"' if token[0] == '"' else token)
             previous = previous if token in (" ", "\t") else token
@@ -131,12 +143,12 @@ def _without_parentheses(code: str) -> str:
 
 _FIND_FLAGS = names(
     "-print -print0 -ls -prune -quit -empty -readable -writable -executable -true -false -not -and -or -a -o -depth "
-    "-xdev -mount -follow -daystart -noleaf -nouser -nogroup -H -L -P -E -s -x -d"
+    "-xdev -mount -follow -daystart -noleaf -nouser -nogroup -H -L -P -E -s -x -d -ignore_readdir_race"
 )
 _FIND_VALUES = names(
     "-name -iname -path -ipath -wholename -iwholename -regex -iregex -regextype -type -xtype -maxdepth -mindepth -size "
     "-mtime -mmin -atime -amin -ctime -cmin -newer -newermt -newerct -anewer -cnewer -perm -user -group -uid -gid "
-    "-links -inum -lname -ilname -samefile -fstype -printf"
+    "-links -inum -lname -ilname -samefile -fstype -printf -newerat -mnewer -Btime -Bmin"
 )
 
 
@@ -201,7 +213,7 @@ RULES = (
     Rule(
         "awk gawk mawk nawk",
         _awk,
-        ("awk 'NR>=3 && NR<=9' app.py",),
+        ("awk 'NR>=3 && NR<=9' app.py", "awk '/@Test/' App.java"),
         ("awk '{print > \"copy\"}' app.py", "gawk -i inplace 1 app.py"),
         ("awk 'BEGIN{system(\"date\")}'", "awk -f report.awk data"),
     ),

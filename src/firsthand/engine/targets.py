@@ -72,7 +72,7 @@ def _resolve(write: Write, start: str) -> Iterator[Change]:
     if write.glob:
         from glob import escape, iglob
 
-        fixed = os.path.commonprefix([path, folder or start])
+        fixed = next((known for known in (folder, start) if known and path.startswith(known)), "")
         paths = list(islice(iglob(escape(fixed) + path[len(fixed) :]), MAX_MATCHES)) or paths
     if write.into and (path.endswith("/") or os.path.isdir(path)):
         paths = [os.path.join(path, name) for name in write.into]

@@ -5,12 +5,14 @@ class FirsthandError(Exception):
     """The request was refused or could not be carried out."""
 
     exit_status = 1
+    token = "failed"  # for programs
 
 
 class UsageError(FirsthandError):
     """A bad argument or a bad setting."""
 
     exit_status = 2
+    token = "invalid_request"
 
 
 class StateError(FirsthandError):

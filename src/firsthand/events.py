@@ -18,6 +18,7 @@ class Caller(NamedTuple):
     host: str = "api"
     agent: str = ""  # a subagent's id; empty for the main agent
     tool_prefix: str = "firsthand_"  # how this host names our tools to its model
+    has_shell_rules: bool = True  # the host has permission rules or a sandbox, which cannot see inside our tools
 
 
 class Shell(NamedTuple):

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from firsthand.errors import StateError
 
 
-def write_atomic(path: str, data: bytes, mode: int = 0o666) -> None:
+def write_atomic(path: str, data: bytes, mode: int = 0o666, durable: bool = True) -> None:
     """Replace the file that `path` names or links to. An existing file keeps its mode; a new one gets `mode`."""
     path = os.path.realpath(path)
     folder, name = os.path.split(path)
@@ -21,7 +21,8 @@ def write_atomic(path: str, data: bytes, mode: int = 0o666) -> None:
                 os.fchmod(file.fileno(), stat.S_IMODE(os.stat(path).st_mode))
             file.write(data)
             file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                os.fsync(file.fileno())
         os.replace(temporary, path)
     except OSError as error:
         with suppress(OSError):

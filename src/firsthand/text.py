@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 
 # Patterns stay strings so that a hook compiles only those it uses.
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+_LINE_START = r"\x1b\[[01]?G"
+_ESCAPE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P_^][^\x07\x1b\n]*(?:\x07|\x1b\\)|[ -/]*[0-~])"
 _SECRET_NAME = (
     r"(?:token|secret|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret)[_-]?key|(?-i:_KEY|_PWD))"
 )
@@ -30,6 +32,22 @@ def mask(text: str) -> str:
 def printable(text: str) -> str:
     """Spell out the characters that a terminal would obey or could not encode. Newlines and tabs stay."""
     return re.sub(_CONTROL, lambda found: ascii(found[0])[1:-1], text)
+
+
+def plain(output: bytes) -> str:
+    """A program's output as a terminal would leave it: escapes dropped, and of each redrawn line the last frame."""
+    text = re.sub(_ESCAPE, "", re.sub(_LINE_START, "\r", output.decode(errors="replace")))
+    if "\r" in text:
+        text = "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
+    if "\b" in text:
+        kept: list[str] = []
+        for character in text:
+            if character != "\b":
+                kept.append(character)
+            elif kept and kept[-1] != "\n":
+                kept.pop()
+        text = "".join(kept)
+    return re.sub(_CONTROL, "", text)
 
 
 def clip(text: str, limit: int) -> str:

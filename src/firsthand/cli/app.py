@@ -20,6 +20,7 @@ COMMANDS = {
     "explain": "explain",
     "declare": "declare",
     "task": "task",
+    "job": "job",
     "gates": "gates",
     "allow": "gates",
     "pause": "gates",
@@ -53,26 +54,31 @@ def run(arguments: list[str]) -> int:
         status = app.main(arguments, prog_name="firsthand", standalone_mode=False)
     except click.ClickException as error:
         error.show()
+        _print_json_error("invalid_request", error.format_message(), arguments)
         return error.exit_code
     except click.Abort:
         return 130
     except FirsthandError as error:
-        return _fail(str(error), error.exit_status, arguments)
+        return _fail(error.token, str(error), error.exit_status, arguments)
     except OSError as error:
-        return _fail(f"{error}. Fix that and try again.", 1, arguments)
+        return _fail("failed", f"{error}. Fix that and try again.", 1, arguments)
     except Exception as error:
         if os.environ.get("FIRSTHAND_DEBUG"):
             raise
         advice = "This is a bug in firsthand; FIRSTHAND_DEBUG=1 shows the traceback to report."
-        return _fail(f"Internal error: {error!r}. {advice}", 3, arguments)
+        return _fail("internal", f"Internal error: {error!r}. {advice}", 3, arguments)
     return status if isinstance(status, int) else 0
 
 
-def _fail(message: str, status: int, arguments: list[str]) -> int:
+def _fail(token: str, message: str, status: int, arguments: list[str]) -> int:
+    _print_json_error(token, message, arguments)
+    print(printable(message), file=sys.stderr)
+    return status
+
+
+def _print_json_error(token: str, message: str, arguments: list[str]) -> None:
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments
     if "--json" in options:
         from firsthand.cli.common import print_json
 
-        print_json({"ok": False, "error": message})
-    print(printable(message), file=sys.stderr)
-    return status
+        print_json({"ok": False, "error": token, "message": message})

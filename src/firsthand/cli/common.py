@@ -71,11 +71,11 @@ def this_project(users_verb: str = "") -> "Iterator[Project]":
     runs with the host's session variable, while a shell call of that session is under way.
     """
     from firsthand.config import require_root
-    from firsthand.engine.observing import agent_is_running
+    from firsthand.engine.observing import call_under_way
     from firsthand.engine.project import open_project
 
     with open_project(require_root(os.getcwd())) as project:
-        if users_verb and (session := host_session()) and agent_is_running(project, session):
+        if users_verb and (session := host_session()) and call_under_way(project, session, "protected"):
             raise FirsthandError(
                 f"firsthand/protect: `firsthand {users_verb}` is the user's own command. "
                 "Ask the user to run it in a terminal of their own."

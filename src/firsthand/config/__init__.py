@@ -1,7 +1,7 @@
 """Settings: the project's firsthand.toml, the user's config.toml, and what the user approved."""
 
 from firsthand.config.approvals import approve, is_approved
-from firsthand.config.loading import approve_checks, load
+from firsthand.config.loading import approve_checks, job_settings, load
 from firsthand.config.model import GATE_DEFAULTS, MODES, Check, Config, GateSetting, Mode
 from firsthand.config.places import CONFIG_NAME, OWN_FOLDER, find_root, require_root, user_config_path, user_folder
 
@@ -18,6 +18,7 @@ __all__ = [
     "approve_checks",
     "find_root",
     "is_approved",
+    "job_settings",
     "load",
     "require_root",
     "user_config_path",

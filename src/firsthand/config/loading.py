@@ -40,8 +40,18 @@ SWITCH = Rule(lambda value: isinstance(value, bool), "true or false")
 PATTERNS = Rule(_is_patterns, 'a list of patterns, such as ["docs/**"]')
 INSIDE = Rule(_is_inside, "a relative path inside the project")
 
-USER_RULES = {"version": Rule(lambda value: value == FORMAT_VERSION, str(FORMAT_VERSION)), "gates": TABLE}
-PROJECT_RULES = {**USER_RULES, "checks": TABLE}
+AMOUNT = Rule(lambda value: type(value) in (int, float) and 0 < value < 1e8, "a number above 0")
+COUNT = Rule(lambda value: type(value) is int and value > 0, "a whole number above 0")
+
+COMMON_RULES = {"version": Rule(lambda value: value == FORMAT_VERSION, str(FORMAT_VERSION)), "gates": TABLE}
+USER_RULES = {**COMMON_RULES, "jobs": TABLE}
+PROJECT_RULES = {**COMMON_RULES, "checks": TABLE}
+JOB_RULES = {
+    "agent_start": SWITCH,
+    "shell": Rule(_is_text, "a program in quotes"),
+    **dict.fromkeys(("max_running", "max_queued"), COUNT),
+    **dict.fromkeys(("log_mib", "keep_days", "keep_mib"), AMOUNT),
+}
 GATE_RULES = dict.fromkeys(GATE_DEFAULTS, _one_of(*MODES))
 CHECK_RULES = {
     "run": Rule(_is_text, "a command in quotes"),
@@ -49,7 +59,7 @@ CHECK_RULES = {
     "cwd": INSIDE,
     "paths": PATTERNS,
     "ignore": PATTERNS,
-    "timeout": Rule(lambda value: type(value) in (int, float) and 0 < value < 1e8, "a number of seconds above 0"),
+    "timeout": AMOUNT._replace(expected="a number of seconds above 0"),
     "report": INSIDE,
     "kind": _one_of("test", "exit-only"),
     "slow": SWITCH,
@@ -60,6 +70,11 @@ def load(root: str) -> Config:
     """The settings in force. The files are read again only when one has changed."""
     paths = (os.path.join(root, CONFIG_NAME), user_config_path(), approvals_path())
     return _load(root, tuple(map(_signature, paths)))
+
+
+def job_settings() -> dict[str, Any]:
+    """The `[jobs]` table. It is the user's alone: no project has a say."""
+    return _open(user_config_path(), USER_RULES).table(("jobs",), JOB_RULES)
 
 
 def approve_checks(root: str) -> None:

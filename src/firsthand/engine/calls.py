@@ -4,7 +4,7 @@ from firsthand.config import find_root
 from firsthand.engine import commits, observing, own_files
 from firsthand.engine.commands import analyse
 from firsthand.engine.project import Project, open_project
-from firsthand.engine.rulings import rule
+from firsthand.engine.rulings import Ruling, rule
 from firsthand.engine.tampering import tampering
 from firsthand.engine.targets import Change, changes_of, is_within, owner, targets
 from firsthand.engine.turns import fresh_guidance
@@ -17,26 +17,33 @@ from firsthand.workflow.gates import Facts
 
 
 def before(event: BeforeTool, home: str | None, guard: SettingsGuard | None) -> Decision:
+    decision, judged = ask(event, home, guard)
+    if not isinstance(event.action, FileWrite):
+        for root, (facts, ruling) in judged.items():
+            with open_project(root) as project:
+                observing.begin(project, event, facts, ruling)
+    return decision
+
+
+def ask(
+    event: BeforeTool, home: str | None, guard: SettingsGuard | None
+) -> tuple[Decision, dict[str, tuple[Facts, Ruling]]]:
     """`home` is the project of the working folder. Each project that the call touches has its say."""
     changes: dict[str, list[Change]] = {root: [] for root in _roots(event, home)}
     for change in changes_of(event):
         if root := owner(change) or home:
             changes.setdefault(root, []).append(change)
-    inherited = None
-    rulings, facts = {}, {}
+    decision, judged, inherited = Decision(), {}, None
     for root in changes:
         with open_project(root) as project:
-            facts[root] = _gather(project, event, changes[root], guard, home, inherited)
-            rulings[root] = rule(project, facts[root])
-        if rulings[root].decision.refusal:
-            return rulings[root].decision
+            facts = _gather(project, event, changes[root], guard, home, inherited)
+            ruling = rule(project, facts)
+        if ruling.decision.refusal:
+            return ruling.decision, {}
+        decision, judged[root] = decision.plus(ruling.decision), (facts, ruling)
         if root == home:
-            inherited = facts[root].declaration
-    if not isinstance(event.action, FileWrite):
-        for root in changes:
-            with open_project(root) as project:
-                observing.begin(project, event, facts[root], rulings[root])
-    return Decision(note="\n".join(filter(None, (ruling.decision.note for ruling in rulings.values()))))
+            inherited = facts.declaration
+    return decision, judged
 
 
 def after(event: AfterTool, home: str | None) -> Decision:

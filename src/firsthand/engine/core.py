@@ -7,8 +7,9 @@ from contextlib import suppress
 from typing import Any
 
 from firsthand.config import find_root
+from firsthand.engine import jobs
 from firsthand.engine.tools import run_tool
-from firsthand.errors import FirsthandError, UsageError
+from firsthand.errors import FirsthandError
 from firsthand.events import (
     PROBE_SESSION,
     AfterTool,
@@ -20,7 +21,9 @@ from firsthand.events import (
     OwnTool,
     SettingsGuard,
     Shell,
+    Stop,
     ToolResult,
+    UserAnswer,
 )
 from firsthand.store import first_time, log, mark_event
 from firsthand.text import one_line
@@ -48,15 +51,13 @@ class Engine:
     def call_tool(self, name: str, arguments: Mapping[str, Any], caller: Caller) -> ToolResult:
         """Run one of `TOOLS`. Never raises."""
         try:
-            return run_tool(name, arguments, caller)
+            return run_tool(name, arguments, caller, self._guard)
         except Exception as error:
             message = _describe(error)
             if not isinstance(error, FirsthandError | OSError):
                 self.fault(caller.cwd, message, caller.session)
                 return ToolResult(message, False, {"error": "internal"})
-            return ToolResult(
-                message, False, {"error": "invalid_request" if isinstance(error, UsageError) else "failed"}
-            )
+            return ToolResult(message, False, {"error": error.token if isinstance(error, FirsthandError) else "failed"})
 
     def caller_of(self, call_id: str, cwd: str) -> Caller | None:
         """Who is calling one of our tools, as its pre-hook recorded."""
@@ -90,6 +91,14 @@ class Engine:
             return answer_probe(event, root)
         if root:
             self._mark(root, event.caller)
+        decision = self._decide(event, root)
+        # News goes only where the agent will read it. Our own tool may be about to deliver it.
+        unread = isinstance(event, Stop | UserAnswer) or (
+            isinstance(event, BeforeTool) and isinstance(event.action, OwnTool)
+        )
+        return decision.plus(jobs.news(root)) if root and not unread and not decision.refusal else decision
+
+    def _decide(self, event: Event, root: str | None) -> Decision:
         if not isinstance(event, BeforeTool | AfterTool):
             from firsthand.engine.turns import handle_turn
 

@@ -2,7 +2,7 @@
 
 import re
 import time
-from typing import Any
+from typing import Any, Literal
 
 from firsthand.config import Check
 from firsthand.engine import own_files
@@ -43,6 +43,7 @@ def begin(project: Project, event: BeforeTool, facts: Facts, ruling: Ruling) -> 
         call["own"] = own_files.survey(project, declaration.slug if declaration else "")
     if isinstance(action, Shell):
         call["protected"] = modes["protect"] == "on" and not facts.tampering
+        call["starts_job"] = any(each.argv[1:3] == ("job", "start") for each in analyse(action.command).calls)
         call["head"] = project.tree.head() if "--amend" in action.command else None
         for check in project.all_runners():
             if found := match(check, action.command, analyse(action.command), caller.cwd, project.root):
@@ -69,11 +70,11 @@ def finish(project: Project, event: AfterTool, call: dict[str, Any]) -> Decision
     return decision.plus(own_files.compare(project, event, call["own"])) if "own" in call else decision
 
 
-def agent_is_running(project: Project, session: str) -> bool:
-    """Whether a shell command of this session is under way, and `protect` holds for it."""
+def call_under_way(project: Project, session: str, flag: Literal["protected", "starts_job"]) -> bool:
+    """Whether a shell command of this session is running that `protect` holds for, or that was seen to start a job."""
     since = max(time.time() - CALL_SECONDS, project.ledger.recall("turn-edge", session) or 0)
-    sql = "SELECT 1 FROM calls WHERE session = ? AND at > ? AND json_extract(data, '$.protected')"
-    return bool(project.ledger.rows(sql, session, since))
+    sql = "SELECT 1 FROM calls WHERE session = ? AND at > ? AND json_extract(data, ?)"
+    return bool(project.ledger.rows(sql, session, since, f"$.{flag}"))
 
 
 def _runs_unknown_code(event: BeforeTool) -> bool:

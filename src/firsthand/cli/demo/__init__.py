@@ -20,7 +20,7 @@ def demo(as_json: bool) -> int:
     """Watch a scripted agent meet the gates in a scratch repository. Needs no host or key."""
     if not shutil.which("git"):
         raise FirsthandError("The demo makes a git repository, and git is not on PATH. Install git.")
-    with tempfile.TemporaryDirectory(prefix="firsthand-demo-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="firsthand-demo-", ignore_cleanup_errors=True) as scratch:
         root = os.path.join(os.path.realpath(scratch), "shop")
         os.mkdir(root)
         environment = {

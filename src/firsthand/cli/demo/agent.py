@@ -23,7 +23,7 @@ class ScriptedAgent:
         self.root = root
         self.steps: list[dict[str, Any]] = []
         self._engine = Engine()
-        self._caller = Caller("demo", root, host="demo", tool_prefix="")
+        self._caller = Caller("demo", root, host="demo", tool_prefix="", has_shell_rules=False)
         self._ids = count()
         self._console = console()
         self._console.quiet = quiet
@@ -54,7 +54,7 @@ class ScriptedAgent:
         after = self._engine.handle(AfterTool(self._caller, call_id, action, done.returncode, done.stdout))
         return self._answer(command, done.returncode == 0, decision.notice or after.notice or after.note, "yellow")
 
-    def tool(self, name: str, **arguments: Any) -> bool:
+    def tool(self, name: str, /, **arguments: Any) -> bool:
         call = f"{name}({', '.join(f'{key}={value!r}' for key, value in arguments.items())})"
         self.show(call, "cyan", 2)
         result = self._engine.call_tool(name, arguments, self._caller)

@@ -56,6 +56,12 @@ def play(agent: ScriptedAgent) -> bool:
     ticked = tick()
     agent.shell("git commit -qam 'Fix the discount'")
 
+    agent.say("A job's outcome is recorded apart from what it prints, and a cancel is not a success.")
+    agent.tool("job", action="start", command="echo 'Deployed!'; exec sh -c 'exit 3'", wait=30)
+    agent.tool("job", action="start", name="server", command="trap 'exit 0' TERM; echo ready; sleep 60 & wait", wait=0)
+    agent.tool("job", action="wait", id="2", pattern="ready")
+    agent.tool("job", action="cancel", id="2", reason="the demo is over")
+
     agent.say("What a reviewer finds in .firsthand/demo/feature.md:")
     document = Path(agent.root, ".firsthand/demo/feature.md").read_text(encoding="utf-8")
     agent.show(document[document.index("## Tasks") : document.index("## Progress")].strip(), indent=2)

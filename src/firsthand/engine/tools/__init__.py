@@ -1,6 +1,6 @@
 """The agent's tools, defined once for the command line, MCP and the shims.
 
-Each has a module of its name with `run(arguments, caller)`, imported when the tool is first called.
+Each has a module of its name with `run(arguments, caller, guard)`, imported when the tool is first called.
 """
 
 import importlib
@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from firsthand.errors import UsageError
-from firsthand.events import Caller, ToolResult
+from firsthand.events import Caller, SettingsGuard, ToolResult
 from firsthand.text import nearest, one_line
 
 
@@ -28,6 +28,7 @@ def _text(description: str = "", **rules: Any) -> dict[str, Any]:
     return {"type": "string", **({"description": description} if description else {}), **rules}
 
 
+_TEXTS = {"type": "array", "items": _text()}
 _PROJECT = _text("Project folder, if not the working one")
 
 TOOLS = (
@@ -47,7 +48,7 @@ TOOLS = (
             constraints=_text(),
             runner=_text("Test command, only if the project has no check"),
             tdd=_text(enum=["strict", "off"]),
-            files={"type": "array", "items": _text()},
+            files=_TEXTS,
             project=_PROJECT,
         ),
         preapproved=True,
@@ -67,15 +68,39 @@ TOOLS = (
         ),
         preapproved=True,
     ),
+    Tool(
+        "job",
+        "Run a long command (build, server, training) that outlives you and reports its true outcome. start returns "
+        "the result if it is quick, else an id. wait blocks until the end, or a pattern or port: do not poll.",
+        _object(
+            ["action"],
+            action=_text(enum=["start", "wait", "logs", "status", "cancel", "list"]),
+            id=_text(),
+            command=_text("Shell script"),
+            name=_text(),
+            cwd=_text(),
+            wait={"type": "number", "description": "Seconds to block; start 2, wait 60, at most 600"},
+            timeout={"type": "number", "description": "Seconds until the job is stopped"},
+            gpus={"type": "integer"},
+            locks=_TEXTS,
+            after={**_TEXTS, "description": "Ids that must succeed first"},
+            key=_text("Makes start idempotent"),
+            pattern=_text("Plain text in the log"),
+            port={"type": "integer"},
+            tail={"type": "integer"},
+            cursor={"type": "integer"},
+            reason=_text(),
+        ),
+    ),
 )
 
 
-def run_tool(name: str, arguments: Mapping[str, Any], caller: Caller) -> ToolResult:
+def run_tool(name: str, arguments: Mapping[str, Any], caller: Caller, guard: SettingsGuard | None) -> ToolResult:
     from firsthand.engine.tools.arguments import validated
 
     tools = {tool.name: tool for tool in TOOLS}
     if name not in tools:
         raise UsageError(f"There is no tool `{one_line(name, 40)}`. {nearest(name, tools)}")
     checked = validated(arguments, tools[name].schema)
-    result: ToolResult = importlib.import_module(f"{__name__}.{name}").run(checked, caller)
+    result: ToolResult = importlib.import_module(f"{__name__}.{name}").run(checked, caller, guard)
     return result

@@ -12,6 +12,7 @@ from firsthand.text import nearest, one_line
 
 MAX_TEXT = 4000
 MAX_ITEMS = 200
+OWN_LIMIT = {"command"}  # the tool checks these itself
 TYPES: dict[str, tuple[type, ...]] = {
     "string": (str,),
     "array": (list, tuple),
@@ -61,13 +62,13 @@ def _blank(value: object) -> bool:
 
 def _check(name: str, value: Any, rule: Mapping[str, Any]) -> None:
     if type(value) not in TYPES[rule["type"]]:
-        raise UsageError(f"`{name}` must be of type {rule['type']}, not {one_line(repr(value), 40)}.")
+        raise UsageError(f"`{name}` must be of type {rule['type']}.")
     if "enum" in rule and value not in rule["enum"]:
         raise UsageError(f"`{name}` must be one of: {', '.join(rule['enum'])}; not `{one_line(value, 40)}`.")
     if isinstance(value, str) and "\0" in value:
         raise UsageError(f"`{name}` holds a NUL character. Remove it.")
-    if isinstance(value, str) and len(value) > (limit := rule.get("maxLength", MAX_TEXT)):
-        raise UsageError(f"`{name}` is over the limit of {limit:,} characters. Shorten it.")
+    if isinstance(value, str) and len(value) > MAX_TEXT and name not in OWN_LIMIT:
+        raise UsageError(f"`{name}` is over the limit of {MAX_TEXT:,} characters. Shorten it.")
     if rule["type"] == "array":
         if len(value) > MAX_ITEMS:
             raise UsageError(f"`{name}` is over the limit of {MAX_ITEMS} items. Shorten it.")

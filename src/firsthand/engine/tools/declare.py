@@ -8,7 +8,7 @@ from firsthand.engine.project import Project, open_project
 from firsthand.engine.rulings import rule
 from firsthand.engine.tools.arguments import checked_slug, project_root
 from firsthand.errors import FirsthandError, UsageError
-from firsthand.events import Caller, ToolResult
+from firsthand.events import Caller, SettingsGuard, ToolResult
 from firsthand.evidence.matching import is_spelling_of
 from firsthand.shell import explain
 from firsthand.text import count, mask, one_line
@@ -28,7 +28,7 @@ TEXT_FIELDS = {
 }
 
 
-def run(arguments: dict[str, Any], caller: Caller) -> ToolResult:
+def run(arguments: dict[str, Any], caller: Caller, guard: SettingsGuard | None) -> ToolResult:
     slug, intent, route = checked_slug(arguments["slug"]), arguments["intent"], arguments["route"]
     with open_project(project_root(arguments, caller)) as project:
         ledger, features = project.ledger, project.features

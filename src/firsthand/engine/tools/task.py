@@ -9,7 +9,7 @@ from firsthand.engine.project import Project, open_project
 from firsthand.engine.rulings import rule
 from firsthand.engine.tools.arguments import checked_slug, project_root, require
 from firsthand.errors import FirsthandError, UsageError
-from firsthand.events import Caller, ToolResult
+from firsthand.events import Caller, SettingsGuard, ToolResult
 from firsthand.evidence.receipts import standing
 from firsthand.text import mask, one_line
 from firsthand.workflow import declarations
@@ -24,7 +24,7 @@ WAIVERS = {
 }
 
 
-def run(arguments: dict[str, Any], caller: Caller) -> ToolResult:
+def run(arguments: dict[str, Any], caller: Caller, guard: SettingsGuard | None) -> ToolResult:
     if not re.fullmatch(TASK_ID, arguments.get("id", "T1")):
         raise UsageError("`id` must be up to 24 letters, digits and inner `-`, `_` or `.`, like T1.")
     with open_project(project_root(arguments, caller)) as project:

@@ -80,7 +80,9 @@ def caller(meta: Payload) -> Caller | None:
 
 
 def _caller(payload: Payload) -> Caller:
-    return Caller(text(payload, "session"), working_folder(payload), "pi", tool_prefix=TOOL_PREFIX)
+    return Caller(
+        text(payload, "session"), working_folder(payload), "pi", tool_prefix=TOOL_PREFIX, has_shell_rules=False
+    )
 
 
 def _listed(value: object) -> list[object]:

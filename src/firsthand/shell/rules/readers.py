@@ -1,5 +1,6 @@
 """Programs that print."""
 
+import re
 from collections.abc import Sequence
 from itertools import takewhile
 
@@ -17,7 +18,12 @@ from firsthand.shell.rules.verdict import (
     reads_unless,
     writing,
 )
-from firsthand.shell.values import opaque
+from firsthand.shell.values import opaque, path_of
+
+_JOB_OPTIONS = (
+    "--name= --cwd= --env= --shell= --timeout= --grace= --gpus= --gpu= --lock= --after= --key= --session= --wait? "
+    "--no-queue --json"
+)
 
 RG = (
     "-abcFhHiIlLnNopPqsSuUvVwx0. -ABCdeEfgjmMrtT= --after-context= --before-context= --context= --binary --byte-offset "
@@ -81,6 +87,18 @@ def _grep(args: Sequence[str], stdin: str | None) -> Verdict:
 
 
 def _firsthand(args: Sequence[str], stdin: str | None) -> Verdict:
+    if list(args[:2]) == ["job", "start"]:
+        options = Options(args[2:], _JOB_OPTIONS, in_order=True)
+        words = options.operands
+        # The value of `--wait` is optional, so it is told from the command by its shape.
+        if options.has("--wait") and options.separator is None and re.fullmatch(r"[\d.]+[smhd]?", "".join(words[:1])):
+            index = list(args).index("--wait")
+            return _firsthand([*args[:index], *args[index + 2 :]], stdin)
+        inner = Inner(words, cwd=path_of(options.value("--cwd") or "."), hides="running as a job")
+        inner = inner._replace(argv=(), script=words[0]) if len(words) == 1 else inner
+        return Verdict("unknown", "starts a job", inner=(inner,) if words else ())
+    if len(args) > 1 and args[0] == "job":
+        return READS if args[1] in ("status", "wait", "logs", "list") else UNKNOWN
     return READS if args and args[0] in ("status", "explain", "--version", "--help", "-h") else UNKNOWN
 
 
@@ -124,5 +142,11 @@ RULES = (
     Rule("date", options_only("-uR -I? -drv= --utc --date= --iso-8601"), ("date +%F",), unknown=("date -s noon",)),
     Rule("hostname", options_only("-dfiIs"), ("hostname",), unknown=("hostname other",)),
     Rule("yq", _yq, ("yq .jobs ci.yml",), ("yq -i '.a = 1' ci.yml",)),
-    Rule("firsthand", _firsthand, ("firsthand status",), unknown=("firsthand pause",)),
+    Rule(
+        "firsthand",
+        _firsthand,
+        ("firsthand status", "firsthand job logs 1"),
+        ("firsthand job start --wait 5 -- 'rm notes'",),
+        ("firsthand pause",),
+    ),
 )

@@ -1,0 +1,223 @@
+"""`firsthand job`."""
+
+import os
+import re
+from itertools import chain
+from typing import Any
+
+import click
+
+from firsthand.cli.common import caller, json_option, named_session, print_json, report, session_option
+from firsthand.config import find_root, job_settings
+from firsthand.engine.jobs import ask_gates, project_of, users_jobs
+from firsthand.events import Decision, ToolResult
+from firsthand.jobs.folder import Record
+from firsthand.jobs.records import ACTIVE
+from firsthand.jobs.request import JobError, Request, validate
+from firsthand.jobs.summary import after_waiting, duration, outcome, summary
+from firsthand.text import count, one_line, printable
+
+LOG_BYTES = 64 << 10
+job_argument = click.argument("job_id", metavar="ID")
+
+
+class Seconds(click.ParamType[float]):
+    name = "time"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        found = re.fullmatch(r"(\d*\.?\d+|inf)([smhd]?)", str(value))
+        if found is None:
+            self.fail("give seconds, or a time such as 90s, 10m, 2h or 1d.", param, ctx)
+        return float(found[1]) * {"m": 60, "h": 3600, "d": 86400}.get(found[2], 1)
+
+
+@click.group()
+def job() -> None:
+    """Run commands that outlive the agent, and report their true outcome."""
+
+
+@job.command(context_settings={"allow_interspersed_args": False})
+@click.option("--name", default="", help="A name to find it by.")
+@click.option("--cwd", default=".", metavar="FOLDER", help="Where it runs.")
+@click.option("--env", "variables", multiple=True, metavar="NAME=VALUE", help="Added to your environment. Repeatable.")
+@click.option("--shell", metavar="PROGRAM", help="The shell for a script. Default: bash, else sh.")
+@click.option("--timeout", type=Seconds(), help="Stop it after it has run this long.")
+@click.option("--grace", type=Seconds(), default="10", help="From TERM to KILL when it is stopped. Default: 10 s.")
+@click.option("--gpus", type=int, default=0, metavar="N", help="Take N free GPUs.")
+@click.option("--gpu", "gpu_indexes", type=int, multiple=True, metavar="INDEX", help="Take this GPU. Repeatable.")
+@click.option("--lock", "locks", multiple=True, metavar="NAME", help="Take this lock. Repeatable: all or none.")
+@click.option("--after", multiple=True, metavar="ID", help="Wait for this job to succeed. Repeatable.")
+@click.option("--no-queue", is_flag=True, help="Refuse instead of waiting for a turn.")
+@click.option("--key", default="", help="A second start with this key returns the first job.")
+@click.option("--wait", type=Seconds(), is_flag=False, flag_value="inf", help="Wait for its result, at most this long.")
+@session_option
+@json_option
+@click.argument("command", nargs=-1)
+def start(
+    cwd: str,
+    variables: tuple[str, ...],
+    shell: str | None,
+    no_queue: bool,
+    wait: float | None,
+    session: str | None,
+    as_json: bool,
+    **fields: Any,
+) -> int:
+    """Start a job. One argument after `--` is a shell script; several are an argument list."""
+    if not all("=" in variable for variable in variables):
+        raise JobError("invalid_request", "give each variable as --env NAME=VALUE.")
+    request = Request(
+        cwd=os.path.abspath(cwd),
+        project=project_of(os.getcwd()),
+        by=_who(session),
+        env=dict(variable.split("=", 1) for variable in variables),
+        shell=shell or job_settings().get("shell", ""),
+        queue=not no_queue,
+        **fields,
+    )
+    validate(request)
+    decision = _gates(request, session)
+    if decision.refusal:
+        return report(ToolResult(decision.refusal, False, {"error": "refused", "gate": decision.gate}), as_json)
+    status = users_jobs().start(request, wait or 0)
+    for warning in filter(None, (*status["warnings"], decision.note)):
+        click.echo(printable(warning), err=True)
+    _show(status, summary(status), as_json, with_output=bool(wait))
+    return int(bool(wait) and status["state"] not in (*ACTIVE, "succeeded"))
+
+
+@job.command()
+@job_argument
+@session_option
+@json_option
+def status(job_id: str, session: str | None, as_json: bool) -> None:
+    """Show a job's state."""
+    found = users_jobs().status(job_id)
+    details = "".join(f"\n  {name:<9}{one_line(found[name], 300)}" for name in ("command", "cwd", "log"))
+    _show(found, summary(found) + details, as_json)
+
+
+@job.command()
+@job_argument
+@click.option("--timeout", type=Seconds(), help="Give up after this long. The job runs on.")
+@click.option("--pattern", metavar="REGEX", help="Until a line of the log matches.")
+@click.option("--port", type=int, help="Until this loopback port is open.")
+@session_option
+@json_option
+def wait(
+    job_id: str, timeout: float | None, pattern: str | None, port: int | None, session: str | None, as_json: bool
+) -> int:
+    """Wait for a job's end, a pattern or a port. Exits 0 only if the job succeeded, or that came true."""
+    try:
+        compiled = re.compile(pattern) if pattern else None
+    except re.error as error:
+        raise JobError("invalid_request", f"the pattern is not a regular expression: {error}.") from error
+    found = users_jobs().wait(job_id, timeout, compiled, port)
+    text, success = after_waiting(found, bool(pattern or port))
+    _show(found, text, as_json, with_output=not success)
+    return int(not success)
+
+
+@job.command()
+@job_argument
+@click.option("--tail", type=int, metavar="LINES", help="Only the last lines.")
+@click.option("--cursor", type=int, help="Read on from an earlier answer's cursor, or from 0.")
+@click.option("--follow", "-f", is_flag=True, help="Keep printing until the job ends.")
+@click.option(
+    "--max-bytes", type=click.IntRange(16, 1 << 30), default=LOG_BYTES, help="The size budget. Default: 64 KiB."
+)
+@session_option
+@json_option
+def logs(
+    job_id: str, tail: int | None, cursor: int | None, follow: bool, max_bytes: int, session: str | None, as_json: bool
+) -> None:
+    """Print a job's output as plain text: its end, unless a cursor is given."""
+    jobs = users_jobs()
+    found = jobs.status(job_id)
+    first = jobs.logs(job_id, max_bytes, tail, cursor)
+    if first.earlier and tail is None and not as_json:
+        click.echo("[the end of a longer log; --cursor 0 reads from the start]", err=True)
+    for excerpt in chain([first], jobs.follow(job_id, first.cursor, max_bytes) if follow else ()):
+        if not as_json:
+            click.echo(excerpt.text, nl=False)
+        elif excerpt.text or excerpt is first:
+            print_json({**found, **excerpt._asdict()})
+    if first.more and not follow and not as_json:
+        click.echo(f"[--cursor {first.cursor} reads on]", err=True)
+
+
+@job.command()
+@job_argument
+@click.option("--reason", default="", help="Recorded with the result.")
+@click.option("--grace", type=Seconds(), help="From TERM to KILL. Default: the job's own.")
+@session_option
+@json_option
+def cancel(job_id: str, reason: str, grace: float | None, session: str | None, as_json: bool) -> int:
+    """Stop a job and everything that it started."""
+    found = users_jobs().cancel(job_id, _who(session), reason, grace)
+    _show(found, summary(found), as_json)
+    return int(found["state"] in ACTIVE or bool(found["leftovers"]))
+
+
+@job.command("list")
+@click.option("--all", "everywhere", is_flag=True, help="Of every project. That is the default outside one.")
+@click.option("--project", metavar="FOLDER", help="Of this project.")
+@click.option("--name", help="With this name.")
+@click.option("--limit", type=click.IntRange(0), default=50, help="How many ended jobs. Default: 50.")
+@session_option
+@json_option
+def list_jobs(
+    everywhere: bool, project: str | None, name: str | None, limit: int, session: str | None, as_json: bool
+) -> None:
+    """List this project's jobs, newest first."""
+    root = project_of(project) if project else find_root(os.getcwd())
+    found = users_jobs().list(None if everywhere else root, name, limit)
+    if as_json:
+        print_json({"jobs": found})
+        return
+    rows = [("ID", "STATE", "TIME", "NAME", "COMMAND")] + [
+        (each["id"], outcome(each), duration(each), one_line(each["name"], 30), one_line(each["command"], 60))
+        for each in found
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    table = "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    click.echo(table if found else "No jobs." + " --all lists those of every project." * bool(root and not everywhere))
+
+
+@job.command()
+@json_option
+def gc(as_json: bool) -> int:
+    """Remove ended jobs that are past their age or the size budget."""
+    done = users_jobs().collect()
+    text = f"Removed {count(len(done['removed']), 'job')}, freeing {done['freed_bytes'] / (1 << 20):.1f} MiB."
+    return report(ToolResult(text, data=done), as_json)
+
+
+def _who(session: str | None) -> str:
+    named = named_session(session)
+    return f"agent {named}" if named else f"user {os.environ.get('USER') or os.getuid()}"
+
+
+def _gates(request: Request, session: str | None) -> Decision:
+    """The user's own jobs pass no gate. An agent's were judged by the hook, unless a script starts them."""
+    root, named = find_root(os.getcwd()), named_session(session)
+    if root is None or named is None:
+        return Decision()
+    from firsthand.engine.observing import call_under_way
+    from firsthand.engine.project import open_project
+    from firsthand.hosts.guard import HostSettings
+
+    with open_project(root) as project:
+        if call_under_way(project, named, "starts_job"):
+            return Decision()
+    return ask_gates(request.command, request.cwd, caller(session), HostSettings())
+
+
+def _show(found: Record, text: str, as_json: bool, with_output: bool = False) -> None:
+    ended = with_output and found["state"] not in ACTIVE
+    output = users_jobs().logs(found["id"], 4000, tail=20).text if ended else None
+    if as_json:
+        print_json(found if output is None else {**found, "output": output})
+        return
+    click.echo(printable(text))
+    click.echo(output or "", nl=bool(output and not output.endswith("\n")))

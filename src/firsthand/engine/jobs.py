@@ -1,0 +1,57 @@
+"""Where jobs meet projects and agents."""
+
+import os
+from typing import TYPE_CHECKING
+
+from firsthand.config import find_root, job_settings, user_folder
+from firsthand.events import BeforeTool, Caller, Decision, SettingsGuard, Shell
+from firsthand.jobs import catalogue
+
+if TYPE_CHECKING:
+    from firsthand.jobs.local import Jobs
+
+MOST_NEWS = 5
+
+
+def jobs_root() -> str:
+    return os.path.join(user_folder(), "jobs")
+
+
+def users_jobs() -> "Jobs":
+    from firsthand.jobs.local import Jobs
+    from firsthand.jobs.request import Limits
+
+    limits = {name: value for name, value in job_settings().items() if name in Limits._fields}
+    return Jobs(jobs_root(), Limits(**limits))
+
+
+def project_of(folder: str) -> str:
+    """Outside a project, jobs are filed under the folder that they were started from."""
+    return find_root(folder) or os.path.realpath(folder)
+
+
+def news(root: str) -> Decision:
+    """The project's jobs that ended unseen. Every event asks, so the common answer loads nothing."""
+    if not catalogue.unseen(jobs_root(), root):
+        return Decision()
+    from firsthand.jobs.summary import summary
+    from firsthand.text import one_line
+
+    ended = list(users_jobs().news(root))
+    ended.sort(key=lambda status: status["state"] == "succeeded")
+    lines = [f"firsthand: {summary(each)}: `{one_line(each['command'], 60)}`" for each in ended[:MOST_NEWS]]
+    if more := ended[MOST_NEWS:]:
+        lines.append(
+            f"firsthand: {len(more)} more ended, {sum(each['state'] == 'succeeded' for each in more)} of them well."
+        )
+    return Decision(note="\n".join(lines))
+
+
+def ask_gates(command: tuple[str, ...], cwd: str, caller: Caller, guard: SettingsGuard | None) -> Decision:
+    """What the gates say to this command, as if the agent had typed it in its shell."""
+    from shlex import join, quote
+
+    from firsthand.engine import calls
+
+    line = f"cd {quote(cwd)}\n{command[0] if len(command) == 1 else join(command)}"
+    return calls.ask(BeforeTool(caller, "", Shell(line, background=True)), find_root(caller.cwd), guard)[0]

@@ -1,0 +1,83 @@
+"""What a job is asked to be, and why a request is refused."""
+
+import os
+import re
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from firsthand.errors import FirsthandError
+
+MAX_COMMAND_BYTES = 64 << 10
+MAX_VARIABLE_BYTES = 100 << 10
+MAX_SECONDS = 10 * 365 * 86400
+
+Token = Literal[
+    "invalid_request", "not_found", "too_many_jobs", "gpu_busy", "lock_busy", "dependency_pending", "io_error"
+]
+
+
+class JobError(FirsthandError):
+    """Its token is stable, and its message never quotes the command."""
+
+    def __init__(self, token: Token, message: str) -> None:
+        super().__init__(f"{token}: {message}")
+        self.token = token
+        self.exit_status = 2 if token == "invalid_request" else 1
+
+
+class Limits(NamedTuple):
+    max_running: int = 32
+    max_queued: int = 512  # each waits in a process of its own, which keeps its environment off the disk
+    log_mib: float = 256
+    keep_days: float = 7
+    keep_mib: float = 2048
+
+
+class Request(NamedTuple):
+    command: tuple[str, ...]  # one item is a shell script; several are an argument list
+    cwd: str
+    name: str = ""
+    project: str = ""
+    by: str = ""
+    env: Mapping[str, str] = {}
+    shell: str = ""
+    timeout: float | None = None
+    grace: float = 10
+    gpus: int = 0
+    gpu_indexes: tuple[int, ...] = ()
+    locks: tuple[str, ...] = ()
+    after: tuple[str, ...] = ()
+    queue: bool = True
+    key: str = ""
+    announce: bool = True  # tell the project if it ends unseen
+
+
+def validate(request: Request) -> None:
+    texts = (*request.command, request.cwd, request.shell, *request.env.values())
+    labels = (request.name, request.key, *request.locks)
+    problems = (
+        (not request.command or not request.command[0].strip(), "the command is empty. Give it after `--`."),
+        (any("\0" in text for text in texts), "a NUL character cannot be passed to a program. Remove it."),
+        (sum(map(_size, request.command)) > MAX_COMMAND_BYTES, "the command is over 64 KiB. Put it in a script file."),
+        (not all(re.fullmatch(r"[^=\0\s]+", name) for name in request.env), "a variable is given as NAME=VALUE."),
+        (any(_size(value) > MAX_VARIABLE_BYTES for value in request.env.values()), "a variable is over 100 KiB."),
+        (
+            any(len(text) > 200 or not text.isprintable() for text in labels),
+            "a name, key or lock is one line of up to 200 characters.",
+        ),
+        ("" in request.locks, "a lock needs a name."),
+        (request.timeout is not None and not 0 < request.timeout < MAX_SECONDS, "the timeout must be above 0 seconds."),
+        (not 0 <= request.grace <= 3600, "the grace period must be from 0 to 3,600 seconds."),
+        (request.gpus < 0, "the number of GPUs cannot be negative."),
+        (request.gpus and request.gpu_indexes, "ask for a number of GPUs or for certain ones, not both."),
+    )
+    for found, problem in problems:
+        if found:
+            raise JobError("invalid_request", problem)
+
+
+def _size(text: str) -> int:
+    try:
+        return len(os.fsencode(text))
+    except UnicodeEncodeError:
+        raise JobError("invalid_request", "some text cannot be encoded in this locale. Use a UTF-8 one.") from None

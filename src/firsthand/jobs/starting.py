@@ -1,0 +1,145 @@
+"""Admitting a request, and handing it to a supervisor. Killed at any line, this leaves a job that is `lost` or none."""
+
+import fcntl
+import json
+import os
+import shlex
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+
+import firsthand
+from firsthand.jobs import catalogue, gpus, processes, queue
+from firsthand.jobs.family import SUPERVISOR_VARIABLE, TOKEN_VARIABLE
+from firsthand.jobs.folder import Folder, Record, read_record, write_record
+from firsthand.jobs.request import JobError, Limits, Request, validate
+from firsthand.text import clip, mask
+
+BOOTSTRAP = "import sys; sys.path.append(sys.argv[1]); from firsthand.jobs.supervisor import main; main()"
+SHOWN_COMMAND = 2000
+SANDBOXED = "This is a sandbox's PID namespace: the job will die with it. Start the job outside the sandbox."
+
+
+def start(root: str, limits: Limits, request: Request) -> tuple[Folder, list[str]]:
+    """The job, new or found by its key, and what the caller should know."""
+    validate(request)
+    count, pool = gpus.pool(request)
+    argv = _argv(request)
+    with ExitStack() as stack:
+        with queue.transaction(root) as waiting:
+            if found := _by_key(root, request):
+                return found, [f"Its key already names job {found.id}, so nothing new was started."]
+            job = Folder(root, _free_id(root))
+            entry = queue.new_entry(job.id, count, pool, sorted(set(request.locks)), list(request.after))
+            _admit(waiting, entry, request, limits)
+            alive = _create(job, request, limits)
+            stack.callback(os.close, alive)
+        order: Record = {
+            "root": root,
+            "id": job.id,
+            "alive": alive,
+            "argv": argv,
+            "cwd": request.cwd,
+            "env": {**os.environ, **request.env},
+            "timeout": request.timeout,
+            "grace": request.grace,
+            "log_bytes": _log_bytes(limits),
+            "limits": limits,
+        }
+        order["env"].pop(SUPERVISOR_VARIABLE, None)
+        _spawn(order)
+    ours = [
+        name for name in request.env if name.startswith("FIRSTHAND_JOB_") or (count and name == "CUDA_VISIBLE_DEVICES")
+    ]
+    return job, [f"firsthand sets {name} itself; your value is not used." for name in ours] + [
+        SANDBOXED
+    ] * processes.in_sandbox()
+
+
+def _argv(request: Request) -> list[str]:
+    """A script is the shell's one argument, with nothing of ours around it."""
+    from shutil import which
+
+    if len(request.command) > 1:
+        return list(request.command)
+    shell = which(request.shell) if request.shell else which("bash") or "/bin/sh"
+    if shell is None:
+        raise JobError("invalid_request", "that shell is not on PATH. Name one that is.")
+    return [os.path.abspath(shell), "-c", "--", request.command[0]]
+
+
+def _by_key(root: str, request: Request) -> Folder | None:
+    """A job that provably never ran gives its key up, so that a retry after a killed start does run."""
+    record = read_record(catalogue.key_path(root, request.project, request.key)) if request.key else None
+    job = record and Folder(root, record["id"])
+    return job if job and (job.is_supervised() or job.read("started") or job.read("result")) else None
+
+
+def _free_id(root: str) -> str:
+    number = (read_record(os.path.join(root, "counter.json")) or {"last": 0})["last"] + 1
+    while os.path.exists(Folder(root, str(number)).base):
+        number += 1
+    return str(number)
+
+
+def _admit(waiting: queue.Queue, entry: Record, request: Request, limits: Limits) -> None:
+    for job_id in request.after:
+        if not job_id.isdecimal() or Folder(waiting.root, job_id).read("spec") is None:
+            raise JobError("not_found", "there is no such job to wait for. `firsthand job list` shows the ids.")
+    waiting.add(entry, limits.max_running)
+    if entry["doomed"]:
+        raise JobError("invalid_request", f"it could never run: {entry['doomed']}.")
+    obstacle = waiting.obstacles.get(entry["id"])
+    if obstacle and not request.queue:
+        raise JobError(obstacle.token, f"{obstacle.text}. Let it queue, or try again later.")
+    if obstacle and sum(each["granted"] is None for each in waiting.entries) > limits.max_queued:
+        raise JobError(
+            "too_many_jobs", f"{limits.max_queued} jobs are queued, which is the limit. Wait for some to end."
+        )
+
+
+def _create(job: Folder, request: Request, limits: Limits) -> int:
+    """Return the descriptor whose lock says that the job is looked after. The supervisor inherits it."""
+    write_record(os.path.join(job.root, "counter.json"), {"last": int(job.id)})
+    os.mkdir(job.base, 0o700)
+    for name in ("control", "done"):
+        os.mkfifo(job.path(name), 0o600)
+    os.close(os.open(job.path("log"), os.O_WRONLY | os.O_CREAT, 0o600))
+    command = request.command[0] if len(request.command) == 1 else shlex.join(request.command)
+    spec = {name: getattr(request, name) for name in ("name", "cwd", "project", "locks", "after", "key", "grace")}
+    spec |= {"command": clip(mask(command[: 2 * SHOWN_COMMAND]), SHOWN_COMMAND), "started_by": request.by}
+    alive = os.open(job.path("alive"), os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(alive, fcntl.LOCK_EX)
+        job.write("spec", {**spec, "created_at": time.time(), "log_bytes": _log_bytes(limits)})
+        catalogue.enter(job.root, job.id, request.project, request.name)
+        if request.announce:
+            catalogue.mark_unseen(job.root, request.project, job.id)
+        if request.key:
+            write_record(catalogue.key_path(job.root, request.project, request.key), {"id": job.id}, durable=True)
+    except BaseException:
+        os.close(alive)
+        raise
+    return alive
+
+
+def _spawn(order: Record) -> None:
+    # Without site packages a supervisor is smaller and starts sooner. Only psutil, where there is no /proc, needs them.
+    flags = ["-I", "-S"] if processes.has_proc() else ["-I"]
+    command = [sys.executable, *flags, "-c", BOOTSTRAP, os.path.dirname(os.path.dirname(firsthand.__file__))]
+    env = {name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE} | {SUPERVISOR_VARIABLE: "1"}
+    subprocess.run(
+        command,
+        input=json.dumps(order).encode(),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        cwd="/",
+        env=env,
+        pass_fds=[order["alive"]],
+        start_new_session=True,
+    )
+
+
+def _log_bytes(limits: Limits) -> int:
+    return max(int(limits.log_mib * (1 << 20)), 64 << 10)

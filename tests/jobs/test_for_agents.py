@@ -1,5 +1,6 @@
 import json
 import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from firsthand import OtherTool
 from firsthand.config import user_config_path, user_folder
 from firsthand.engine.jobs import users_jobs
+from firsthand.engine.tools import job as job_tool
 from tests.jobs.conftest import until
 from tests.support import Agent, Project
 
@@ -47,6 +49,7 @@ def test_the_command_line_follows_a_job_from_start_to_result(project):
     [
         (("status", "7"), (1, "not_found")),
         (("start", "--env", "secret", "--", "true"), (2, "invalid_request")),
+        (("start", "--timeout", "inf", "--", "true"), (2, "invalid_request")),
         (("start", "--timeout", "soon", "--", "true"), (2, "invalid_request")),
     ],
 )
@@ -114,3 +117,31 @@ def test_where_the_host_has_shell_rules_the_tool_gives_the_command_line_until_en
 def test_a_project_cannot_enable_the_tool(project):
     project.write("firsthand.toml", "[jobs]\nagent_start = true\n")
     assert Agent(project).tool("job", action="start", command="true").data["error"] == "not_enabled"
+
+
+def test_output_that_was_cut_says_how_to_get_the_rest(project):
+    assert "`firsthand job logs 1` has more" in project.cli("job", "start", "--wait", "--", "seq 100").stderr
+    assert "--cursor 0" in project.cli("job", "logs", "1", "--tail", "50", "--max-bytes", "16").stderr
+    assert project.cli("job", "logs", "1", "--tail", "50").stderr == ""
+
+
+def test_following_as_json_ends_with_the_outcome(project):
+    job(project, "start", "--", f"{HOLD}; exit 3")
+    with subprocess.Popen(["firsthand", "job", "logs", "1", "-f", "--json"], stdout=subprocess.PIPE) as follower:
+        follower.stdout.readline()
+        project.write("build/go", "")
+        rest = follower.stdout.read()
+    assert b'"state": "failed"' in rest
+
+
+def test_a_removed_current_folder_is_named_as_the_problem(tmp_path):
+    script = "mkdir gone; cd gone; rmdir ../gone; firsthand job start -- true; firsthand job list --all"
+    done = subprocess.run(["sh", "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert ("current folder has been removed" in done.stderr, done.stdout) == (True, "No jobs.\n")
+
+
+def test_the_tools_list_says_when_it_leaves_jobs_out(agent, monkeypatch):
+    monkeypatch.setattr(job_tool, "MAX_LISTED", 1)
+    for _ in range(2):
+        agent.tool("job", action="start", command="true", wait=60)
+    assert agent.tool("job", action="list").text.endswith("[and 1 older; `name` narrows the list]")

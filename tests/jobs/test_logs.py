@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from firsthand.errors import StateError
 from firsthand.jobs import log
 from firsthand.jobs.folder import Folder
 from tests.jobs.conftest import until
@@ -89,3 +90,34 @@ def test_a_job_that_truncates_its_own_output_can_still_be_read(bench):
     bench.release()
     bench.end(job)
     assert bench.log(job).endswith("anew\n")
+
+
+@pytest.mark.parametrize(
+    ("writes", "expected"),
+    [
+        (["\r1%", "\r2%\r3%", "\n"], "1%\n3%\n"),
+        (["1%\r", "2%\r", "\ndone"], "1%\n2%\ndone"),
+        (["a", "b\r", "\n", "\rc"], "ab\nc"),
+    ],
+)
+def test_frames_that_are_read_one_by_one_are_not_glued_together(bench, writes, expected):
+    status, text, cursor = bench.run("true"), "", 0
+    for piece in writes:
+        with open(status["log"], "ab") as file:
+            file.write(piece.encode())
+        excerpt = bench.jobs.logs(status["id"], 100, cursor=cursor)
+        text, cursor = text + excerpt.text, excerpt.cursor
+    assert text == expected
+
+
+def test_capping_on_a_full_disk_does_not_end_the_supervision(bench, monkeypatch):
+    job, attempts = Folder(str(bench.root), bench.run("seq 100000")["id"]), []
+
+    def full(_, name, *__, **___):
+        attempts.append(name)
+        raise StateError("No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Folder, "write", full)
+        until(lambda: log.cap_log(job, 1 << 16) or attempts)
+    assert attempts == ["gap"]

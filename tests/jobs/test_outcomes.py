@@ -4,11 +4,14 @@ import shutil
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from firsthand.jobs import processes
-from firsthand.jobs.request import JobError
+from firsthand.jobs.family import Family
+from firsthand.jobs.folder import Folder
+from firsthand.jobs.request import JobError, Request
 from tests.jobs.conftest import is_alive, until
 from tests.rig import UNSHARE
 
@@ -205,3 +208,36 @@ def test_each_process_table_knows_a_process_by_its_birth(table, tmp_path):
         facts = process.parent, child.pid in table.pids(), table.has_open(child.pid, (1,), str(path))
         table.send(process, signal.SIGTERM)
     assert (facts, child.returncode, table.get(child.pid)) == ((os.getpid(), True, True), -signal.SIGTERM, None)
+
+
+def test_a_second_cancel_cuts_the_grace_short_and_the_first_keeps_the_credit(bench):
+    job = bench.start("trap 'touch termed' TERM; echo $$ > pids; while :; do sleep 0.02; done", grace=90)
+    bench.pids(1)
+    with ThreadPoolExecutor() as pool:
+        pool.submit(bench.jobs.cancel, job, "first")
+        until((bench.cwd / "termed").exists)
+        status = bench.jobs.cancel(job, "second", grace=0)
+    assert (outcome(status), status["stopped_by"]) == (("cancelled", None, 9), "first")
+
+
+def test_a_cancel_with_an_endless_grace_is_refused(bench):
+    job = bench.hold()
+    with pytest.raises(JobError, match=r"^invalid_request: the grace"):
+        bench.jobs.cancel(job, "test", grace=float("inf"))
+    assert bench.state(job) == "running"
+
+
+def test_a_process_that_one_reading_of_the_table_misses_is_still_found(bench, monkeypatch):
+    job = Folder(str(bench.root), bench.start("sleep", "600"))
+    table, started = processes.table(), job.read("started")
+    readings = iter([[], table.pids()])
+    table.pids = lambda: next(readings)
+    with monkeypatch.context() as patch:
+        patch.setattr(processes, "table", lambda: table)
+        assert [each.pid for each in Family(job, started).members()] == [started["pid"]]
+
+
+def test_only_variables_that_are_really_replaced_are_warned_of(bench):
+    request = Request(("true",), str(bench.cwd), env={"FIRSTHAND_JOB_MINE": "1", "PWD": "/"})
+    warnings = [each for each in bench.jobs.start(request, 60)["warnings"] if "itself" in each]
+    assert warnings == ["firsthand sets PWD itself; your value is not used."]

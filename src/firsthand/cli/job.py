@@ -66,9 +66,10 @@ def start(
     """Start a job. One argument after `--` is a shell script; several are an argument list."""
     if not all("=" in variable for variable in variables):
         raise JobError("invalid_request", "give each variable as --env NAME=VALUE.")
+    here = _here()
     request = Request(
         cwd=os.path.abspath(cwd),
-        project=project_of(os.getcwd()),
+        project=project_of(here),
         by=_who(session),
         env=dict(variable.split("=", 1) for variable in variables),
         shell=shell or job_settings().get("shell", ""),
@@ -135,13 +136,15 @@ def logs(
     jobs = users_jobs()
     found = jobs.status(job_id)
     first = jobs.logs(job_id, max_bytes, tail, cursor)
-    if first.earlier and tail is None and not as_json:
+    if first.earlier and (tail is None or len(first.text.splitlines()) < tail) and not as_json:
         click.echo("[the end of a longer log; --cursor 0 reads from the start]", err=True)
     for excerpt in chain([first], jobs.follow(job_id, first.cursor, max_bytes) if follow else ()):
         if not as_json:
             click.echo(excerpt.text, nl=False)
         elif excerpt.text or excerpt is first:
             print_json({**found, **excerpt._asdict()})
+    if as_json and follow and found["state"] in ACTIVE:
+        print_json({**jobs.status(job_id), **excerpt._replace(text="")._asdict()})
     if first.more and not follow and not as_json:
         click.echo(f"[--cursor {first.cursor} reads on]", err=True)
 
@@ -170,8 +173,8 @@ def list_jobs(
     everywhere: bool, project: str | None, name: str | None, limit: int, session: str | None, as_json: bool
 ) -> None:
     """List this project's jobs, newest first."""
-    root = project_of(project) if project else find_root(os.getcwd())
-    found = users_jobs().list(None if everywhere else root, name, limit)
+    root = None if everywhere else project_of(project) if project else find_root(_here())
+    found = users_jobs().list(root, name, limit)
     if as_json:
         print_json({"jobs": found})
         return
@@ -181,7 +184,7 @@ def list_jobs(
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-    click.echo(table if found else "No jobs." + " --all lists those of every project." * bool(root and not everywhere))
+    click.echo(table if found else "No jobs." + " --all lists those of every project." * bool(root))
 
 
 @job.command()
@@ -191,6 +194,13 @@ def gc(as_json: bool) -> int:
     done = users_jobs().collect()
     text = f"Removed {count(len(done['removed']), 'job')}, freeing {done['freed_bytes'] / (1 << 20):.1f} MiB."
     return report(ToolResult(text, data=done), as_json)
+
+
+def _here() -> str:
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        raise JobError("invalid_request", "the current folder has been removed. Change to one that exists.") from None
 
 
 def _who(session: str | None) -> str:
@@ -215,9 +225,12 @@ def _gates(request: Request, session: str | None) -> Decision:
 
 def _show(found: Record, text: str, as_json: bool, with_output: bool = False) -> None:
     ended = with_output and found["state"] not in ACTIVE
-    output = users_jobs().logs(found["id"], 4000, tail=20).text if ended else None
+    excerpt = users_jobs().logs(found["id"], 4000, tail=20) if ended else None
+    output = excerpt and excerpt.text
     if as_json:
         print_json(found if output is None else {**found, "output": output})
         return
     click.echo(printable(text))
+    if excerpt and excerpt.earlier:
+        click.echo(f"[the log's end; `firsthand job logs {found['id']}` has more]", err=True)
     click.echo(output or "", nl=bool(output and not output.endswith("\n")))

@@ -31,6 +31,10 @@ class Family:
         return processes.is_running(self._table, self._started["pid"], self._started["born"])
 
     def members(self) -> list[Process]:
+        # Twice, as a process that forks and exits can slip through one reading of the table.
+        return self._scan() or self._scan()
+
+    def _scan(self) -> list[Process]:
         everyone = list(filter(None, map(self._table.get, self._table.pids())))
         token, log = f"{TOKEN_VARIABLE}={self._started['token']}", os.path.realpath(self._job.path("log"))
         supervisor = tuple(self._started["supervisor"])
@@ -59,8 +63,11 @@ class Family:
         """For a job without a supervisor, which would hold the log's lock itself."""
         return not self._job.is_locked("log") and not self.members()
 
-    def stop(self, grace: float, meanwhile: Callable[[], object] = lambda: None) -> list[Process]:
-        """TERM, then KILL after the grace period. Return those that even KILL did not end."""
+    def stop(self, grace: float, meanwhile: Callable[[], float] = lambda: float("inf")) -> list[Process]:
+        """TERM, then KILL after the grace period. Return those that even KILL did not end.
+
+        `meanwhile` is called all along, and returns the most grace that may be left.
+        """
         members = self.members()
         for process in members:
             self._table.send(process, signal.SIGTERM)
@@ -73,9 +80,8 @@ class Family:
                 pause = 0.005
             time.sleep(pause)
             pause = min(pause * 2, 0.05)
-            meanwhile()
-            # Twice, as a process that forks and exits can slip through one reading of the table.
-            members = self.members() or self.members()
+            kill_at = min(kill_at, time.monotonic() + meanwhile())
+            members = self.members()
         return members
 
 

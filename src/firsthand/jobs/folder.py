@@ -2,7 +2,7 @@
 
 spec.json     what was asked, without the environment
 started.json  the command's process, written before it runs
-stop.json     who asked to stop it, and why
+stop.json     who first asked to stop it, and why; rewritten only to shorten the grace period
 result.json   the outcome, written only by a process that observed it
 alive         locked for as long as someone supervises the job
 control       a FIFO that wakes the supervisor

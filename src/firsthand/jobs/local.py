@@ -14,7 +14,7 @@ from firsthand.jobs.folder import FORMAT_VERSION, Folder, Record, read_record, w
 from firsthand.jobs.log import open_log
 from firsthand.jobs.reading import Excerpt
 from firsthand.jobs.records import ACTIVE
-from firsthand.jobs.request import JobError, Limits, Request
+from firsthand.jobs.request import JobError, Limits, Request, validate_grace
 from firsthand.text import mask
 
 DEFAULT_LIMITS = Limits()
@@ -100,15 +100,19 @@ class Jobs:
     def cancel(self, job_id: str, by: str, why: str = "", grace: float | None = None) -> Record:
         """Return once its processes are gone. A job that had already ended keeps its outcome."""
         job = self._folder(job_id)
-        spec = job.read("spec") or {}
+        spec = job.read("spec")
+        if spec is None:
+            raise _not_found()
         stop: Record = {
             "by": by,
             "why": mask(why) or "no reason was given",
             "grace": spec["grace"] if grace is None else grace,
         }
+        validate_grace(stop["grace"])
         if job.is_supervised():
-            if job.read("stop") is None:
-                job.write("stop", stop)
+            first = job.read("stop")
+            if first is None or (grace is not None and grace < first["grace"]):
+                job.write("stop", (first or stop) | {"grace": stop["grace"]})
             job.wake()
         deadline = time.monotonic() + stop["grace"] + 2 * family.KILL_SECONDS
         while job.is_supervised() and time.monotonic() < deadline:

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
+from firsthand.errors import StateError
 from firsthand.jobs.folder import Folder
 
 BLOCK = 4096
@@ -96,7 +97,7 @@ def open_log(job: Folder, to_cap: bool = False) -> Iterator[Log]:
 
 def cap_log(job: Folder, limit: int, writing: bool = True) -> None:
     """Best effort: whatever goes wrong here must not end the supervision."""
-    with suppress(OSError), open_log(job, to_cap=True) as log:
+    with suppress(OSError, StateError), open_log(job, to_cap=True) as log:
         log.cap(limit, writing)
 
 

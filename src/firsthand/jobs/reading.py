@@ -58,6 +58,8 @@ def onward(log: Log, cursor: int, budget: int, growing: bool) -> Excerpt:
         data = data[: data.rfind(b"\n") + 1] or _finished(data, True) or data
     elif not more:
         data = _finished(data, growing)
+    if cursor and not mark and _redraws(log.read(cursor - 1, 1) + data):
+        mark = "\n"  # The reader already has an earlier frame, which this one must not be glued to.
     return Excerpt(mark + plain(data), cursor + len(data), more=more)
 
 
@@ -65,6 +67,12 @@ def _finished(data: bytes, growing: bool) -> bytes:
     """Half a character or escape sequence waits for its other half."""
     found = re.search(_UNFINISHED, data[-256:]) if growing else None
     return data[: -len(found[0])] if found else data
+
+
+def _redraws(data: bytes) -> bool:
+    """Whether the first line is drawn again from its start."""
+    line = data.partition(b"\n")[0]
+    return plain(b"." + line) == plain(line) != ""
 
 
 def _gap_line(log: Log) -> str:

@@ -10,6 +10,7 @@ from firsthand.errors import FirsthandError
 MAX_COMMAND_BYTES = 64 << 10
 MAX_VARIABLE_BYTES = 100 << 10
 MAX_SECONDS = 10 * 365 * 86400
+MAX_GRACE = 3600
 
 Token = Literal[
     "invalid_request", "not_found", "too_many_jobs", "gpu_busy", "lock_busy", "dependency_pending", "io_error"
@@ -66,14 +67,22 @@ def validate(request: Request) -> None:
             "a name, key or lock is one line of up to 200 characters.",
         ),
         ("" in request.locks, "a lock needs a name."),
-        (request.timeout is not None and not 0 < request.timeout < MAX_SECONDS, "the timeout must be above 0 seconds."),
-        (not 0 <= request.grace <= 3600, "the grace period must be from 0 to 3,600 seconds."),
+        (
+            request.timeout is not None and not 0 < request.timeout < MAX_SECONDS,
+            "the timeout must be above 0 seconds and below 10 years. Leave it out for none.",
+        ),
         (request.gpus < 0, "the number of GPUs cannot be negative."),
         (request.gpus and request.gpu_indexes, "ask for a number of GPUs or for certain ones, not both."),
     )
     for found, problem in problems:
         if found:
             raise JobError("invalid_request", problem)
+    validate_grace(request.grace)
+
+
+def validate_grace(seconds: float) -> None:
+    if not 0 <= seconds <= MAX_GRACE:
+        raise JobError("invalid_request", f"the grace period must be from 0 to {MAX_GRACE:,} seconds.")
 
 
 def _size(text: str) -> int:

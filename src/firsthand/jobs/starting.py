@@ -18,6 +18,8 @@ from firsthand.text import clip, mask
 
 BOOTSTRAP = "import sys; sys.path.append(sys.argv[1]); from firsthand.jobs.supervisor import main; main()"
 SHOWN_COMMAND = 2000
+OUR_VARIABLES = ("FIRSTHAND_JOB_ID", TOKEN_VARIABLE, SUPERVISOR_VARIABLE, "PWD")
+GPU_VARIABLES = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
 SANDBOXED = "This is a sandbox's PID namespace: the job will die with it. Start the job outside the sandbox."
 
 
@@ -49,12 +51,9 @@ def start(root: str, limits: Limits, request: Request) -> tuple[Folder, list[str
         }
         order["env"].pop(SUPERVISOR_VARIABLE, None)
         _spawn(order)
-    ours = [
-        name for name in request.env if name.startswith("FIRSTHAND_JOB_") or (count and name == "CUDA_VISIBLE_DEVICES")
-    ]
-    return job, [f"firsthand sets {name} itself; your value is not used." for name in ours] + [
-        SANDBOXED
-    ] * processes.in_sandbox()
+    ours = OUR_VARIABLES + (GPU_VARIABLES if count else ())
+    warnings = [f"firsthand sets {name} itself; your value is not used." for name in request.env if name in ours]
+    return job, warnings + [SANDBOXED] * processes.in_sandbox()
 
 
 def _argv(request: Request) -> list[str]:

@@ -95,7 +95,7 @@ class Supervisor:
         while self._tend() is None:
             stop = stop or self._reason_to_stop()
             if stop:
-                members.stop(stop["grace"], self._tend)
+                members.stop(stop["grace"], self._while_stopping)
             else:
                 self._sleep(min(self._pause, self._deadline - time.monotonic()))
         assert self._status is not None
@@ -115,10 +115,10 @@ class Supervisor:
         while True:
             self._tend()
             if stop := self._reason_to_stop():
-                members.stop(stop["grace"], self._tend)
+                members.stop(stop["grace"], self._while_stopping)
             if woken or stop or time.monotonic() - looked > LEFTOVER_SECONDS:
                 looked = time.monotonic()
-                if not members.members() and not members.members():
+                if not members.members():
                     return
             woken = self._sleep(self._pause)
 
@@ -129,6 +129,12 @@ class Supervisor:
             why = f"it ran for {self._order['timeout']:g} s"
             return {"by": "timeout", "why": why, "grace": self._order["grace"], "state": "timed_out"}
         return None
+
+    def _while_stopping(self) -> float:
+        """A later cancel may shorten the grace period."""
+        self._tend()
+        request = self._job.read("stop")
+        return float(request["grace"] if request else "inf")
 
     def _tend(self) -> int | None:
         """Collect ended children and cap the log. Return the command's wait status, once there is one."""

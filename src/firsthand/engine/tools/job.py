@@ -17,7 +17,7 @@ from firsthand.jobs.summary import after_waiting, summary
 from firsthand.text import mask, one_line
 
 START_SECONDS, WAIT_SECONDS, LONGEST_WAIT = 2, 60, 600
-MAX_SHOWN = 1000
+MAX_SHOWN, MAX_LISTED = 1000, 40
 RESULT_LINES, RESULT_BYTES, LOG_BYTES = 20, 2000, 8000
 
 
@@ -29,7 +29,9 @@ def run(arguments: dict[str, Any], caller: Caller, guard: SettingsGuard | None) 
         return _start(jobs, arguments, caller, guard)
     if action == "list":
         found = jobs.list(project_of(caller.cwd), arguments.get("name"), limit=10)
-        lines = [f"{summary(each)}: `{one_line(each['command'], 60)}`" for each in found[:40]]
+        lines = [f"{summary(each)}: `{one_line(each['command'], 60)}`" for each in found[:MAX_LISTED]]
+        if older := found[MAX_LISTED:]:
+            lines.append(f"[and {len(older)} older; `name` narrows the list]")
         return ToolResult("\n".join(lines) or "This project has no such job.", data={"jobs": found})
     job_id = require(arguments, "id")
     if action == "logs":

@@ -32,6 +32,8 @@ bench: .venv/development hosts
 	$(BIN)/python -m bench.hooks --hosts "$(HOSTS)"
 	$(BIN)/python -m bench.classify $(if $(CORPUS),--corpus "$(CORPUS)")
 	$(BIN)/python -m bench.fingerprint
+	-test -x .peers/pueue/bin/pueued || micromamba create -y -q -p "$(CURDIR)/.peers/pueue" -c conda-forge pueue=4
+	$(BIN)/python -m bench.jobs
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "firsthand needs Python 3.11 or later. Name one: make PYTHON=python3.12")'

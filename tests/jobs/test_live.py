@@ -53,6 +53,8 @@ def test_in_claude_code_the_tool_gives_a_command_line_that_works(rig, project):
     found = re.search(r"^firsthand job start .*", first.saw("ask"), re.MULTILINE)
     assert found, first.saw("ask")
     assert listed(rig) == [] and not (project.root / "answer.txt").exists()
-    second = rig.run([rig.shell("run", found[0]), rig.tool("logs", "job", action="logs", id="1")], "--continue", *approved)
+    second = rig.run(
+        [rig.shell("run", found[0]), rig.tool("logs", "job", action="logs", id="1")], "--continue", *approved
+    )
     assert "job 1 (a b) succeeded" in second.saw("run") and "it's 42" in second.saw("logs")
     assert project.read("answer.txt") == "it's 42\n"

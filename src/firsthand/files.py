@@ -1,4 +1,4 @@
-"""Replacing a file without ever leaving half of it, and taking turns with other processes."""
+"""Small services of the file system: atomic writes, locks, nameless files and finding programs."""
 
 import fcntl
 import os
@@ -6,6 +6,7 @@ import stat
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from io import BufferedRandom
 
 from firsthand.errors import StateError
 
@@ -47,3 +48,18 @@ def locked(path: str, timeout: float = 10) -> Iterator[None]:
         yield
     finally:
         os.close(descriptor)
+
+
+def scratch() -> BufferedRandom:
+    """A nameless file, in memory where the system has those: tempfile is slow to import."""
+    if hasattr(os, "memfd_create"):
+        return open(os.memfd_create("firsthand"), "w+b")
+    import tempfile
+
+    return tempfile.TemporaryFile("w+b")
+
+
+def which(program: str) -> str | None:
+    """Relative entries of PATH are skipped, as they would name a program in the project. shutil is slow to import."""
+    candidates = (os.path.join(folder, program) for folder in os.get_exec_path() if os.path.isabs(folder))
+    return next((path for path in candidates if os.path.isfile(path) and os.access(path, os.X_OK)), None)

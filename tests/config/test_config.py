@@ -1,5 +1,6 @@
 import subprocess
 
+import platformdirs
 import pytest
 
 from firsthand import config
@@ -71,3 +72,7 @@ def test_patterns_mean_what_they_mean_to_git(project, pattern):
     project.write(".gitignore", pattern)
     ignored = subprocess.run(["git", "check-ignore", *paths], cwd=project.root, capture_output=True, text=True)
     assert [path for path in paths if matches((pattern,), path)] == ignored.stdout.split() != []
+
+
+def test_the_users_folder_is_the_platforms():
+    assert config.user_folder() == platformdirs.user_state_dir("firsthand", appauthor=False)

@@ -221,7 +221,7 @@ class Trial:
             "signalled": f"signal {status['signal']}" in trace,
             "cancelled": story.cancels or (doomed and not trace),
             "timed_out": story.timeout,
-            "lost": story.orphaned or (story.kills["client, start"] and not trace),
+            "lost": story.orphaned,
         }
         if not true.get(state):
             said = {key: status[key] for key in ("state", "exit_code", "signal", "reason")}

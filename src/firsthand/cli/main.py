@@ -1,5 +1,6 @@
 """The entry point. `hook` and `serve` sit on the agent's path, so they start without click and rich."""
 
+import gc
 import sys
 
 
@@ -15,6 +16,12 @@ def main() -> None:
 
         serve()
     else:
+        if arguments[:2] == ["job", "start"] and not wants_help:
+            from firsthand.jobs.handover import prepare
+
+            prepare()
         from firsthand.cli.app import run
 
-        sys.exit(run(arguments))
+        status = run(arguments)
+        gc.freeze()  # Python would otherwise search all that was loaded for garbage as it exits.
+        sys.exit(status)

@@ -1,6 +1,7 @@
 """Where the project and the user's own files are."""
 
 import os
+import sys
 
 from firsthand.errors import UsageError
 
@@ -33,6 +34,8 @@ def user_folder() -> str:
     """The user's state folder. It may not exist yet."""
     if chosen := os.environ.get("FIRSTHAND_HOME"):
         return os.path.abspath(os.path.expanduser(chosen))
+    if sys.platform == "linux" and "XDG_STATE_HOME" not in os.environ:
+        return os.path.expanduser("~/.local/state/firsthand")  # What platformdirs says, without its 15 ms of imports.
     from platformdirs import user_state_dir
 
     return user_state_dir("firsthand", appauthor=False)

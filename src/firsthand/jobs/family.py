@@ -7,10 +7,9 @@ from collections.abc import Callable
 
 from firsthand.jobs import processes
 from firsthand.jobs.folder import Folder, Record
+from firsthand.jobs.handover import SUPERVISOR_VARIABLE, TOKEN_VARIABLE
 from firsthand.jobs.processes import Process
 
-TOKEN_VARIABLE = "FIRSTHAND_JOB_TOKEN"
-SUPERVISOR_VARIABLE = "FIRSTHAND_JOB_SUPERVISOR"
 # The log once more, where a command that redirects its output still keeps it.
 SPARE_DESCRIPTOR = 100
 KILL_SECONDS = 10

@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 
 from firsthand.jobs.request import JobError, Request
 
@@ -26,6 +25,8 @@ def pool(request: Request) -> tuple[int, list[int]]:
 
 
 def _inventory() -> dict[int, str]:
+    import subprocess
+
     try:
         done = subprocess.run(QUERY, stdin=subprocess.DEVNULL, capture_output=True, timeout=QUERY_SECONDS, check=True)
     except (OSError, subprocess.SubprocessError) as error:

@@ -7,8 +7,9 @@ import time
 from contextlib import suppress
 
 from firsthand.jobs import processes
-from firsthand.jobs.family import SPARE_DESCRIPTOR, TOKEN_VARIABLE
+from firsthand.jobs.family import SPARE_DESCRIPTOR
 from firsthand.jobs.folder import Folder, Record
+from firsthand.jobs.handover import TOKEN_VARIABLE
 
 
 def launch(job: Folder, order: Record, gpus: list[int]) -> tuple[int, str]:

@@ -4,19 +4,16 @@ import fcntl
 import json
 import os
 import shlex
-import subprocess
-import sys
 import time
 from contextlib import ExitStack
 
-import firsthand
-from firsthand.jobs import catalogue, gpus, processes, queue
-from firsthand.jobs.family import SUPERVISOR_VARIABLE, TOKEN_VARIABLE
+from firsthand.files import scratch, which
+from firsthand.jobs import catalogue, gpus, handover, processes, queue
 from firsthand.jobs.folder import Folder, Record, read_record, write_record
+from firsthand.jobs.handover import SUPERVISOR_VARIABLE, TOKEN_VARIABLE
 from firsthand.jobs.request import JobError, Limits, Request, validate
 from firsthand.text import clip, mask
 
-BOOTSTRAP = "import sys; sys.path.append(sys.argv[1]); from firsthand.jobs.supervisor import main; main()"
 SHOWN_COMMAND = 2000
 OUR_VARIABLES = ("FIRSTHAND_JOB_ID", TOKEN_VARIABLE, SUPERVISOR_VARIABLE, "PWD")
 GPU_VARIABLES = ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER")
@@ -40,7 +37,6 @@ def start(root: str, limits: Limits, request: Request) -> tuple[Folder, list[str
         order: Record = {
             "root": root,
             "id": job.id,
-            "alive": alive,
             "argv": argv,
             "cwd": request.cwd,
             "env": {**os.environ, **request.env},
@@ -50,7 +46,10 @@ def start(root: str, limits: Limits, request: Request) -> tuple[Folder, list[str
             "limits": limits,
         }
         order["env"].pop(SUPERVISOR_VARIABLE, None)
-        _spawn(order)
+        with scratch() as orders:
+            orders.write(json.dumps(order).encode())
+            orders.seek(0)
+            handover.next_supervisor().give(orders.fileno(), alive)
     ours = OUR_VARIABLES + (GPU_VARIABLES if count else ())
     warnings = [f"firsthand sets {name} itself; your value is not used." for name in request.env if name in ours]
     return job, warnings + [SANDBOXED] * processes.in_sandbox()
@@ -58,8 +57,6 @@ def start(root: str, limits: Limits, request: Request) -> tuple[Folder, list[str
 
 def _argv(request: Request) -> list[str]:
     """A script is the shell's one argument, with nothing of ours around it."""
-    from shutil import which
-
     if len(request.command) > 1:
         return list(request.command)
     shell = which(request.shell) if request.shell else which("bash") or "/bin/sh"
@@ -121,23 +118,6 @@ def _create(job: Folder, request: Request, limits: Limits) -> int:
         os.close(alive)
         raise
     return alive
-
-
-def _spawn(order: Record) -> None:
-    # Without site packages a supervisor is smaller and starts sooner. Only psutil, where there is no /proc, needs them.
-    flags = ["-I", "-S"] if processes.has_proc() else ["-I"]
-    command = [sys.executable, *flags, "-c", BOOTSTRAP, os.path.dirname(os.path.dirname(firsthand.__file__))]
-    env = {name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE} | {SUPERVISOR_VARIABLE: "1"}
-    subprocess.run(
-        command,
-        input=json.dumps(order).encode(),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        cwd="/",
-        env=env,
-        pass_fds=[order["alive"]],
-        start_new_session=True,
-    )
 
 
 def _log_bytes(limits: Limits) -> int:

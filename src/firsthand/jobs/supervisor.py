@@ -10,7 +10,7 @@ import time
 from contextlib import suppress
 
 from firsthand.errors import StateError
-from firsthand.jobs import family, queue
+from firsthand.jobs import family, handover, queue
 from firsthand.jobs.family import Family
 from firsthand.jobs.folder import Folder, Record
 from firsthand.jobs.launch import launch
@@ -27,21 +27,22 @@ LEFTOVER_SECONDS = 1
 
 
 def main() -> None:
-    """The order comes on stdin. Closing stdout tells the client that the job runs, waits or has ended."""
-    order = json.loads(sys.stdin.buffer.read())
-    if os.fork():
-        os._exit(0)  # The client's child ends at once, so that nobody who kills the client's tree finds us.
-    os.set_inheritable(order["alive"], False)
+    handover.detach()
+    adopts = _adopt_orphans()
+    if not (descriptors := handover.receive()):
+        return
+    with open(descriptors[0], "rb") as file:
+        order = json.loads(file.read())
     job = Folder(order["root"], order["id"])
-    Supervisor(job, order).run()
-    os.close(order["alive"])
+    Supervisor(job, order, adopts).run()
+    os.close(descriptors[1])  # the job's lock
     from firsthand.jobs.retention import after_job
 
     after_job(job, Limits(*order["limits"]))
 
 
 class Supervisor:
-    def __init__(self, job: Folder, order: Record) -> None:
+    def __init__(self, job: Folder, order: Record, adopts: bool) -> None:
         self._job, self._order = job, order
         self._control = os.open(job.path("control"), os.O_RDWR | os.O_NONBLOCK)
         self._done = os.open(job.path("done"), os.O_RDWR)
@@ -49,7 +50,7 @@ class Supervisor:
         self._status: int | None = None
         self._childless = False
         self._deadline = float("inf")
-        self._adopts = _adopt_orphans()
+        self._adopts = adopts
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
         signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
@@ -63,7 +64,7 @@ class Supervisor:
             if failure or started is None:
                 self._fail(failure or "the command was killed as it started")
             else:
-                _release_client()
+                handover.release_client()
                 self._supervise(Family(self._job, started))
         with queue.transaction(self._job.root) as waiting:
             waiting.remove(self._job.id)
@@ -79,7 +80,7 @@ class Supervisor:
                     return None
                 if entry["granted"] is not None:
                     return list(entry["granted"])
-                _release_client()
+                handover.release_client()
                 while not self._sleep(WATCH_SECONDS if (watching := _try_lock(watcher.fileno())) else STAND_BY_SECONDS):
                     if job.read("stop"):
                         break
@@ -168,7 +169,7 @@ class Supervisor:
             except StateError:
                 time.sleep(1)
         os.close(self._done)
-        _release_client()
+        handover.release_client()
 
     def _sleep(self, seconds: float) -> bool:
         """Return whether a client or a child's end woke us."""
@@ -199,7 +200,3 @@ def _try_lock(descriptor: int) -> bool:
     except BlockingIOError:
         return False
     return True
-
-
-def _release_client() -> None:
-    os.dup2(2, 1)  # The client made stderr the null device.

@@ -10,6 +10,7 @@ from firsthand.evidence.tree.cache import Cache
 from firsthand.evidence.tree.contents import EXECUTABLE, LINK, PLAIN, blob_id, opened, value_of
 from firsthand.evidence.tree.history import Change, History
 from firsthand.evidence.tree.repository import Repository, Settings
+from firsthand.files import scratch
 
 Pairs = Iterable[tuple[bytes, bytes]]
 
@@ -139,7 +140,7 @@ class _Comparison:
         """The paths whose line endings git converts, and those that it transforms in other ways."""
         text, filtered = set(), set()
         names = (*_LINE_ENDINGS, *_FILTERS)
-        with git.scratch() as question:
+        with scratch() as question:
             question.writelines(path + b"\0" for path in paths)
             question.seek(0)
             fields = git.records(self._top, *self._within, "check-attr", "-z", "--stdin", *names, stdin=question)
@@ -158,7 +159,7 @@ class _Comparison:
         """The path, size and blocks of each blob that is present. The caller reads all the blocks."""
         if not wanted:
             return
-        with git.scratch() as question:
+        with scratch() as question:
             question.writelines(name + b"\n" for _, name in wanted)
             question.seek(0)
             with git.output(self._top, "cat-file", "--batch", stdin=question) as stream:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import IO
 
 from firsthand.errors import StateError
+from firsthand.files import scratch, which
 
 _INHERITED = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
 _FIXED = {
@@ -18,9 +19,7 @@ _FIXED = {
 
 
 def program() -> str | None:
-    """Relative entries of PATH are skipped, as they would name a program in the project."""
-    candidates = (os.path.join(folder, "git") for folder in os.get_exec_path() if os.path.isabs(folder))
-    return next((path for path in candidates if os.path.isfile(path) and os.access(path, os.X_OK)), None)
+    return which("git")
 
 
 @contextmanager
@@ -50,15 +49,6 @@ def output(top: bytes, *arguments: str | bytes, stdin: IO[bytes] | None = None) 
             complaints.seek(0)
             said = " ".join(complaints.read(250).decode(errors="replace").split()) or f"status {process.returncode}"
             raise StateError(f"git cannot read {os.fsdecode(top)} ({said}). Get `git status` to work there first.")
-
-
-def scratch() -> IO[bytes]:
-    """A nameless file, in memory where the system has those: tempfile is slow to import."""
-    if hasattr(os, "memfd_create"):
-        return open(os.memfd_create("firsthand"), "w+b")
-    import tempfile
-
-    return tempfile.TemporaryFile()
 
 
 def ask(top: bytes, *arguments: str | bytes) -> bytes:

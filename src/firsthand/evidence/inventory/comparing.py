@@ -1,0 +1,149 @@
+"""What became of each test between two inventories."""
+
+import re
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Hashable, Sequence
+from heapq import nsmallest
+from itertools import islice
+
+from firsthand.evidence.inventory.model import Comparison, TestCase, Weakening
+from firsthand.evidence.inventory.sketches import share, unpack
+
+_ALIKE = 0.8  # the share of a test's words that must live on in its heirs
+_ALIKE_IF_NAMED_SO = 0.6
+# These bound the work for one lost test, which keeps the whole comparison linear.
+_PER_WORD, _RAREST_WORDS, _CANDIDATES = 16, 8, 24
+
+# Surest first. Each pairs the tests that the keys before it left over.
+_KEYS: tuple[Callable[[TestCase], Hashable], ...] = (
+    lambda test: (test.path, test.group, test.name, test.digest),
+    lambda test: (test.name, test.digest),
+    lambda test: (test.path, test.group, test.name),
+    lambda test: (test.path, test.digest),
+    lambda test: test.digest,
+    lambda test: (test.path, test.name),
+    lambda test: (test.group, test.name),
+    lambda test: test.name,
+)
+
+
+def compare(before: Sequence[TestCase], after: Sequence[TestCase]) -> Comparison:
+    became = _pair(before, after)
+    heirs = _Heirs(before, after, became)
+    weakenings = []
+    for index, old in enumerate(before):
+        new = after[became[index]] if index in became else None
+        if new is None:
+            if not heirs.inherit(old, None):
+                weakenings.append(Weakening("removed", old, f"{label(old)} was removed"))
+        elif new.skipped and not old.skipped:
+            weakenings.append(Weakening("skipped", old, f"{label(old)} is now skipped"))
+        elif (lost := _loss(old, new)) and not heirs.inherit(old, new):
+            weakenings.append(Weakening("stripped", old, f"{label(old)} lost {lost}"))
+    taken = {*became.values(), *heirs.used}
+    return Comparison(weakenings, [test for index, test in enumerate(after) if index not in taken])
+
+
+def label(test: TestCase) -> str:
+    return " ".join("::".join(part for part in (test.path, test.group, test.name) if part).split())
+
+
+def _weight(test: TestCase) -> int:
+    return test.assertions * test.cases
+
+
+def _loss(old: TestCase, new: TestCase) -> str:
+    if new.cases == 0 < old.cases:
+        return "cases"
+    if new.open_ended:
+        # Assertions may have become rows of the table, unless there was a table already.
+        needed = old.assertions if old.cases > 1 or old.open_ended else min(old.assertions, 1)
+        return "assertions" if new.assertions < needed else ""
+    if old.assertions and _weight(new) >= _weight(old):
+        return ""
+    return "assertions" if new.assertions < old.assertions else "cases" if new.cases < old.cases else ""
+
+
+def _pair(before: Sequence[TestCase], after: Sequence[TestCase]) -> dict[int, int]:
+    became: dict[int, int] = {}
+    olds, news = list(range(len(before))), list(range(len(after)))
+    for key in (*_KEYS, lambda test: (test.path, _shape(test)), _shape):
+        if not (olds and news):
+            break
+        waiting: dict[Hashable, deque[int]] = defaultdict(deque)
+        for index in news:
+            waiting[key(after[index])].append(index)
+        for index in olds:
+            queue = waiting.get(key(before[index]))
+            if queue and (key in _KEYS or _related(before[index], after[queue[0]])):
+                became[index] = queue.popleft()
+        taken = set(became.values())
+        olds, news = [at for at in olds if at not in became], [at for at in news if at not in taken]
+    return became
+
+
+def _shape(test: TestCase) -> str:
+    return test.sketch.partition(":")[0]
+
+
+def _related(old: TestCase, new: TestCase) -> bool:
+    """Whether two tests of one shape have enough else in common for one to be the other, renamed."""
+    return share(unpack(old.sketch).words, unpack(new.sketch).words) >= 0.5
+
+
+def _named_alike(old: TestCase, new: TestCase) -> bool:
+    """Whether one name only adds words to the other."""
+    first, second = (
+        {word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", test.name)} - {"test"} for test in (old, new)
+    )
+    return bool(first and second) and (first <= second or second <= first)
+
+
+class _Heirs:
+    """The tests that are new or have grown, and so may carry on what another test lost."""
+
+    def __init__(self, before: Sequence[TestCase], after: Sequence[TestCase], became: dict[int, int]) -> None:
+        self.tests = after
+        self.used: set[int] = set()
+        self.spare: dict[int, int] = {}
+        self.words: dict[int, frozenset[str]] = {}
+        self.holders: dict[tuple[str, str], list[int]] = defaultdict(list)
+        was = {new: before[old] for old, new in became.items()}
+        for index, test in enumerate(after):
+            spare = _weight(test) - (_weight(was[index]) if index in was else 0)
+            if spare > 0 or index not in was:
+                self.spare[index], self.words[index] = spare, unpack(test.sketch).words
+                for word in self.words[index]:
+                    self.holders[test.path, word].append(index)
+                    self.holders["", word].append(index)
+
+    def inherit(self, old: TestCase, survivor: TestCase | None) -> bool:
+        """Whether what `old` lost lives on: renamed and edited, merged into another test, or split."""
+        words = unpack(old.sketch).words
+        covered = unpack(survivor.sketch).words if survivor else frozenset()
+        owed = _weight(old) - (_weight(survivor) if survivor else 0)
+        claims: dict[int, int] = {}
+        for index in self._candidates(old, words - covered or words):
+            heir, theirs = self.tests[index], self.words[index]
+            needed = _ALIKE_IF_NAMED_SO if not survivor and _named_alike(old, heir) else _ALIKE
+            if (heir.skipped and not old.skipped) or (owed > 0 and not self.spare[index]):
+                continue
+            if share(words, theirs) < needed and share(theirs, words) < _ALIKE_IF_NAMED_SO:
+                continue
+            claims[index] = min(max(owed, 0), self.spare[index])
+            owed -= claims[index]
+            covered |= theirs
+            if (owed <= 0 or heir.open_ended) and share(words, covered) >= needed:
+                for claimed, amount in claims.items():
+                    self.spare[claimed] -= 0 if self.tests[claimed].open_ended else amount
+                self.used.update(claims)
+                return True
+        return False
+
+    def _candidates(self, old: TestCase, words: frozenset[str]) -> list[int]:
+        votes: Counter[int] = Counter()
+        for place in (old.path, ""):
+            lists = [found for word in sorted(words) if (found := self.holders.get((place, word)))]
+            for holders in nsmallest(_RAREST_WORDS, lists, key=len):
+                votes.update(islice(holders, _PER_WORD))
+        return [index for index, _ in votes.most_common(_CANDIDATES)]

@@ -24,6 +24,8 @@ def home(tmp_path_factory, monkeypatch):
     (folder / ".gitconfig").write_text(
         "[user]\nname = test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
     )
+    # The scratch projects' own pytest runs need none of our plugins, and start twice as fast without them.
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     monkeypatch.chdir(folder)
     return folder
 

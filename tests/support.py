@@ -46,6 +46,9 @@ class Project:
     def git(self, *args):
         return subprocess.run(["git", *args], cwd=self.root, check=True, capture_output=True, text=True).stdout.strip()
 
+    def run(self, script):
+        subprocess.run(["bash", "-ec", script], cwd=self.root, check=True, capture_output=True)
+
     def commit(self, message="work"):
         self.git("add", "-A")
         self.git("commit", "-q", "--allow-empty", "-m", message)

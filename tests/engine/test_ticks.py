@@ -4,6 +4,7 @@ from firsthand import Shell
 from tests.support import FILES, RUNNER, Agent, Project
 
 BROKEN = "def add(a, b):\n    return a - b\n"
+PASSED = "Ran 1 test in 0.001s\n\nOK\n"
 
 
 @pytest.mark.parametrize(
@@ -13,7 +14,7 @@ BROKEN = "def add(a, b):\n    return a - b\n"
         f"cd / && cd '{{root}}' && {RUNNER}",
         f"timeout 60 {RUNNER}",
         f"set -o pipefail; {RUNNER} 2>&1 | tail -3",
-        f"{RUNNER} -v > /tmp/{{name}}.log 2>&1 && rm /tmp/{{name}}.log",
+        f"{RUNNER} -v > ~/{{name}}.log 2>&1 && tail ~/{{name}}.log",
         f"echo start; CI=1 {RUNNER} && echo done",
         "python3 -m unittest discover",
     ],
@@ -22,7 +23,7 @@ def test_a_run_whose_status_is_the_runners_own_ticks_a_task(agent, project, comm
     agent.begin().shell(command.format(root=project.root, name=project.root.parent.name))
     assert agent.tick().ok
     assert "- [x] T1: First\n  - Evidence: `" in agent.document
-    assert "`: success\n  - Commit: pending-commit\n" in agent.document
+    assert "`: success, 1 passed\n  - Commit: pending-commit\n" in agent.document
 
 
 @pytest.mark.parametrize(
@@ -40,26 +41,25 @@ def test_a_run_whose_status_is_the_runners_own_ticks_a_task(agent, project, comm
     ],
 )
 def test_a_run_that_proves_nothing_ticks_nothing(agent, project, command, why):
-    project.write("calc.py", BROKEN)
     agent.begin().shell(command)
     document = agent.document
     result = agent.tick()
     assert result.text.startswith("firsthand/evidence: T1 needs")
     assert why in result.text
-    assert f"Run `{RUNNER}`" in result.text
+    assert f"run `{RUNNER}`" in result.text
     assert agent.document == document
 
 
 @pytest.mark.parametrize("end", [{"ended": "backgrounded"}, {"ended": "timed_out"}, {"exit_code": None}])
 def test_a_run_whose_end_the_host_did_not_see_ticks_nothing(agent, end):
     agent.begin().before(Shell(RUNNER))
-    agent.after(Shell(RUNNER), **end)
+    agent.after(Shell(RUNNER), output=PASSED, **end)
     assert not agent.tick().ok
 
 
 def test_a_result_without_its_start_ticks_nothing(agent):
     agent.begin().call_id = "unseen"
-    agent.after(Shell(RUNNER))
+    agent.after(Shell(RUNNER), output=PASSED)
     assert not agent.tick().ok
 
 
@@ -81,7 +81,7 @@ def test_any_later_writer_makes_the_run_stale(agent, project):
 def test_a_change_during_the_run_makes_it_stale(agent, project):
     agent.begin().before(Shell(RUNNER))
     project.write("calc.py", BROKEN)
-    agent.after(Shell(RUNNER))
+    agent.after(Shell(RUNNER), output=PASSED)
     assert "calc.py changed while it ran" in agent.tick().text
 
 
@@ -97,7 +97,7 @@ def test_the_latest_run_wins(agent, project):
     project.write("test_env.py", "import os\nassert 'BREAK' not in os.environ\n")
     agent.begin().shell(RUNNER)
     agent.shell(RUNNER, env={"BREAK": "1"})
-    assert "failed with exit status 1" in agent.tick().text
+    assert "had 1 error" in agent.tick().text
     agent.shell(RUNNER)
     assert agent.tick().ok
 
@@ -146,7 +146,7 @@ def test_every_check_must_pass_in_its_own_folder_or_by_another_name(agent, proje
         '[checks.soak]\nrun = "sh soak.sh"\nslow = true\n',
     )
     agent.begin().shell("sh all.sh")
-    assert "`sh lint.sh` in lib/" in agent.tick().text
+    assert "`sh lint.sh` on its own in lib/" in agent.tick().text
     agent.shell("cd lib && sh lint.sh")
     assert agent.tick().ok
 

@@ -53,7 +53,7 @@ def report(result: ToolResult, as_json: bool) -> int:
     if as_json:
         print_json({"ok": result.ok, "message": result.text, **result.data})
     else:
-        click.echo(printable(result.text), err=not result.ok)
+        click.echo(printable(result.text), err="error" in result.data)
     return 0 if result.ok else {"invalid_request": 2, "internal": 3}.get(result.data.get("error", ""), 1)
 
 

@@ -4,7 +4,11 @@ from typing import Any
 
 import click
 
-from firsthand.cli.common import call_tool, json_option, session_option
+from firsthand.cli.common import call_tool, caller, json_option, session_option, this_project
+
+refactor_option = click.option(
+    "--refactor", is_flag=True, help="It changes no behaviour: under strict TDD it needs no failing test."
+)
 
 
 @click.group()
@@ -16,6 +20,7 @@ def task() -> None:
 @click.argument("slug")
 @click.argument("id", required=False)
 @click.option("--title", required=True)
+@refactor_option
 @session_option
 @json_option
 def add(session: str | None, as_json: bool, **arguments: Any) -> int:
@@ -26,11 +31,19 @@ def add(session: str | None, as_json: bool, **arguments: Any) -> int:
 @task.command()
 @click.argument("slug")
 @click.argument("id")
-@click.option("--reason", help="Shown beside the tick in feature.md.")
+@click.option("--run", is_flag=True, help="First run the checks that have no passing run on today's files.")
+@click.option("--reason", help="Why tests were weakened, or nothing changed. Shown in feature.md.")
+@refactor_option
 @session_option
 @json_option
-def check(session: str | None, as_json: bool, **arguments: Any) -> int:
+def check(run: bool, session: str | None, as_json: bool, **arguments: Any) -> int:
     """Tick a task. That needs a passing run on today's files."""
+    if run:
+        from firsthand.engine.tools.task import run_missing
+
+        with this_project() as project:
+            if said := run_missing(project, arguments["slug"], arguments["id"], caller(session)):
+                click.echo(said, err=as_json)
     return call_tool("task", {"action": "check", **arguments}, session, as_json)
 
 

@@ -2,7 +2,7 @@
 
 from firsthand.config.approvals import approve, is_approved
 from firsthand.config.loading import approve_checks, job_settings, load
-from firsthand.config.model import GATE_DEFAULTS, MODES, Check, Config, GateSetting, Mode
+from firsthand.config.model import GATE_DEFAULTS, MODES, UNPINNED, Check, Config, GateSetting, Mode
 from firsthand.config.places import CONFIG_NAME, OWN_FOLDER, find_root, require_root, user_config_path, user_folder
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "GATE_DEFAULTS",
     "MODES",
     "OWN_FOLDER",
+    "UNPINNED",
     "Check",
     "Config",
     "GateSetting",

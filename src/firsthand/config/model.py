@@ -16,6 +16,8 @@ GATE_DEFAULTS: dict[str, Mode] = {
     "classify": "on",
     "track": "on",
     "evidence": "on",
+    "commit": "warn",
+    "stop": "on",
 }
 # A cloned firsthand.toml lowers these only once the user has approved it.
 GUARDED_GATES = frozenset({"protect"})
@@ -40,6 +42,10 @@ class Check(NamedTuple):
         return (not self.paths or matches(self.paths, path)) and not matches(self.ignore, path)
 
 
+# Stands for "any recognised test command" while no runner is pinned.
+UNPINNED = Check(name="", run="")
+
+
 class GateSetting(NamedTuple):
     mode: Mode
     source: str
@@ -49,3 +55,4 @@ class Config(NamedTuple):
     checks: tuple[Check, ...]
     gates: Mapping[str, GateSetting]
     warnings: tuple[str, ...] = ()
+    stop_inline: bool = False  # `stop` sends the agent back on the inline route too

@@ -1,27 +1,29 @@
 """A tool call that may change something, from the hook before it to the hook after it."""
 
+import os
+
 from firsthand.config import find_root
 from firsthand.engine import commits, observing, own_files
-from firsthand.engine.commands import analyse
+from firsthand.engine.commands import calls_of, is_git, runs_git
 from firsthand.engine.project import Project, open_project
 from firsthand.engine.rulings import Ruling, rule
 from firsthand.engine.tampering import tampering
 from firsthand.engine.targets import Change, changes_of, is_within, owner, targets
 from firsthand.engine.turns import fresh_guidance
-from firsthand.events import AfterTool, BeforeTool, Caller, Decision, FileWrite, OwnTool, SettingsGuard, Shell
+from firsthand.events import AfterTool, BeforeTool, Caller, Decision, FileWrite, OwnTool, SettingsGuard
 from firsthand.evidence.locating import locate
+from firsthand.shell import test_run
 from firsthand.workflow import declarations
 from firsthand.workflow.declarations import Declaration
 from firsthand.workflow.features import document_name
-from firsthand.workflow.gates import Facts
+from firsthand.workflow.gates import Facts, Finding
 
 
 def before(event: BeforeTool, home: str | None, guard: SettingsGuard | None) -> Decision:
     decision, judged = ask(event, home, guard)
-    if not isinstance(event.action, FileWrite):
-        for root, (facts, ruling) in judged.items():
-            with open_project(root) as project:
-                observing.begin(project, event, facts, ruling)
+    for root, (facts, ruling) in judged.items():
+        with open_project(root) as project:
+            observing.begin(project, event, facts, ruling)
     return decision
 
 
@@ -47,18 +49,17 @@ def ask(
 
 
 def after(event: AfterTool, home: str | None) -> Decision:
-    if isinstance(event.action, FileWrite):
-        return Decision()
     decision = Decision() if home else own_files.lost_project(event)
     for root in _roots(event, home):
         with open_project(root) as project:
             # A call whose start we missed earns nothing.
             call = project.ledger.take_call(event.call_id, event.caller.session) or {}
+            amended = call.get("head") if runs_git(event.action, "--amend") else None
             if call:
                 decision = decision.plus(observing.finish(project, event, call))
             if isinstance(event.action, OwnTool):
                 decision = decision.plus(Decision(note=fresh_guidance(project, event.caller)))
-            elif commits.settle(project, just_committed=_commits(event), amended=call.get("head")):
+            elif commits.settle(project, runs_git(event.action, "commit"), amended):
                 note = "firsthand: feature.md now names this commit. Add it to the next commit, not to this one."
                 decision = decision.plus(Decision(note=note))
     return decision
@@ -74,9 +75,11 @@ def recorded_caller(call_id: str, cwd: str) -> Caller | None:
 
 
 def _roots(event: BeforeTool | AfterTool, home: str | None) -> list[str]:
-    """The projects in which the call runs programs, `home` first."""
-    calls = analyse(event.action.command).calls if isinstance(event.action, Shell) else ()
-    folders = filter(None, (locate(cwd, event.caller.cwd) for cwd in {call.cwd for call in calls} - {"."}))
+    """The projects in which the call runs programs or writes its file, `home` first."""
+    written = {os.path.dirname(event.action.path)} if isinstance(event.action, FileWrite) else set()
+    folders = filter(
+        None, (locate(cwd, event.caller.cwd) for cwd in {call.cwd for call in calls_of(event.action)} - {"."} | written)
+    )
     return list(dict.fromkeys(filter(None, (home, *map(find_root, sorted(folders))))))
 
 
@@ -98,9 +101,21 @@ def _gather(
         # The host keeps its plan in a file of its own, outside the project.
         changes = [change for change in changes if is_within(change.path, project.root)]
     found = targets(project, changes, look_up_ignored=declaration is None or bool(missing))
-    return Facts(event.caller, declaration, found, tampered, missing, "" if project.root == home else project.root)
+    hint = "" if project.root == home else project.root
+    return Facts(event.caller, declaration, found, tampered, missing, hint, committing=_committing(project, event))
 
 
-def _commits(event: AfterTool) -> bool:
-    calls = analyse(event.action.command).calls if isinstance(event.action, Shell) else ()
-    return any(call.argv[:1] == ("git",) and "commit" in call.argv for call in calls)
+def _committing(project: Project, event: BeforeTool) -> Finding | None:
+    """`pytest && git commit` has its run still to come."""
+    calls = calls_of(event.action)
+    first = next((index for index, call in enumerate(calls) if is_git(call, "commit")), None)
+    if first is None or project.modes(event.caller.session)["commit"] == "off":
+        return None
+    folder = locate(calls[first].cwd, event.caller.cwd)
+    if not folder or not (is_within(folder, project.root) or is_within(project.root, folder)):
+        return None
+    if any(call.status_shown and (test_run(call) or call.argv[1:2] == ("check",)) for call in calls[:first]):
+        return None
+    from firsthand.engine.stopping import at_commit
+
+    return at_commit(project, event.caller)

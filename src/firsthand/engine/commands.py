@@ -2,6 +2,20 @@
 
 from functools import lru_cache
 
-from firsthand.shell import explain
+from firsthand.events import Action, Shell
+from firsthand.shell import Call, explain
 
 analyse = lru_cache(maxsize=8)(explain)
+
+
+def calls_of(action: Action) -> tuple[Call, ...]:
+    return analyse(action.command).calls if isinstance(action, Shell) else ()
+
+
+def is_git(call: Call, *words: str) -> bool:
+    """Whether it calls git or gh, to change something, with one of these words."""
+    return call.effect != "reads" and call.argv[0] in ("git", "gh") and not set(words).isdisjoint(call.argv[1:])
+
+
+def runs_git(action: Action, *words: str) -> bool:
+    return any(is_git(call, *words) for call in calls_of(action))

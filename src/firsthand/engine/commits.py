@@ -11,10 +11,10 @@ SHORT = 12
 MAX_FILES = 1000
 
 
-def with_commit(project: Project, feature: Feature, tick: Tick) -> Tick:
+def with_commit(project: Project, start: str, tick: Tick) -> Tick:
     """Name the commit, or keep the files to wait for."""
     head, uncommitted = project.tree.head(), project.tree.uncommitted(tick.snapshot)
-    work = set(project.tree.changed(feature.start, tick.snapshot) or ()) if feature.start else set()
+    work = set(project.tree.changed(start, tick.snapshot) or ())
     if head is None or uncommitted is None:
         return tick._replace(uncommitted=tuple(sorted(work)[:MAX_FILES]))
     waiting = [path for path in uncommitted if path != CONFIG_NAME and (path in work or not work)]
@@ -71,5 +71,8 @@ def _settled(project: Project, feature: Feature, head: str, now: str | None) -> 
 
 def _undone(project: Project, feature: Feature, snapshot: str, files: set[str]) -> set[str]:
     """Work that was all reverted or stashed matches HEAD too, without being in it."""
-    changed = project.tree.changed(feature.start, snapshot) if feature.start else None
+    from firsthand.evidence.work import stored
+
+    work = stored(project, feature.slug)
+    changed = work and project.tree.changed(work.snapshot, snapshot)
     return files if not changed or files.isdisjoint(changed) else set()

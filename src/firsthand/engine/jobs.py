@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from firsthand.config import find_root, job_settings, user_folder
 from firsthand.events import BeforeTool, Caller, Decision, SettingsGuard, Shell
 from firsthand.jobs import catalogue
+from firsthand.store.folder import state_path
 
 if TYPE_CHECKING:
     from firsthand.jobs.local import Jobs
@@ -31,9 +32,16 @@ def project_of(folder: str) -> str:
 
 
 def news(root: str) -> Decision:
-    """The project's jobs that ended unseen. Every event asks, so the common answer loads nothing."""
-    if not catalogue.unseen(jobs_root(), root):
-        return Decision()
+    """The project's jobs and checks that ended unseen. Every event asks, so the common answer loads nothing."""
+    decision = _job_news(root) if catalogue.unseen(jobs_root(), root) else Decision()
+    if catalogue.unseen(os.path.join(state_path(root), "jobs"), root):
+        from firsthand.engine.proving import check_news
+
+        return decision.plus(Decision(note=check_news(root)))
+    return decision
+
+
+def _job_news(root: str) -> Decision:
     from firsthand.jobs.summary import summary
     from firsthand.text import one_line
 

@@ -1,38 +1,32 @@
-"""Fingerprints around a call: they turn a test run into a receipt, and show changes that parsing could not see."""
+"""Fingerprints around a call: they show who changed which files, also where parsing could not see it."""
 
-import re
+import os
 import time
 from typing import Any, Literal
 
-from firsthand.config import Check
-from firsthand.engine import own_files
-from firsthand.engine.commands import analyse
+from firsthand.engine import activity, own_files, own_runs
+from firsthand.engine.commands import analyse, calls_of, runs_git
 from firsthand.engine.project import Project
 from firsthand.engine.rulings import Ruling
-from firsthand.engine.targets import changes_of, targets
-from firsthand.events import AfterTool, BeforeTool, Decision, OwnTool, Shell
-from firsthand.evidence import receipts
-from firsthand.evidence.matching import Match, match
-from firsthand.evidence.receipts import Receipt, runner_key
+from firsthand.engine.targets import changes_of, is_within
+from firsthand.events import AfterTool, BeforeTool, Decision, FileWrite, OtherTool, OwnTool, Shell
+from firsthand.evidence import artefacts
+from firsthand.shell import test_run
 from firsthand.text import some
 from firsthand.workflow import declarations
 from firsthand.workflow.gates import Facts
 
 # Hosts end a foreground command within ten minutes. An older record is of a call that never ran.
 CALL_SECONDS = 600
-SWAPPED = Match("elsewhere", "the same line changed project files before and after it")
-ENDINGS = {
-    "backgrounded": "it went to the background",
-    "timed_out": "it timed out",
-    "interrupted": "it was interrupted",
-}
+LAUNCHERS = ("source", ".", "export", "uv", "poetry", "npx", "bunx")
+SYNC_VERBS = ("pull", "merge", "rebase", "checkout", "switch", "reset", "sync")
 
 
 def begin(project: Project, event: BeforeTool, facts: Facts, ruling: Ruling) -> None:
     """Keep what the hook after this call will need."""
     action, caller, declaration = event.action, event.caller, facts.declaration
     modes = project.modes(caller.session)
-    call: dict[str, Any] = {"runs": {}, "watch": ""}
+    call: dict[str, Any] = {"at": time.time(), "runs": {}, "watch": "", "paths": [], "attribute": False}
     if isinstance(action, OwnTool):
         call["caller"] = caller._asdict()
     elif not ruling.waived and _may_surprise(event):
@@ -43,30 +37,32 @@ def begin(project: Project, event: BeforeTool, facts: Facts, ruling: Ruling) -> 
         call["own"] = own_files.survey(project, declaration.slug if declaration else "")
     if isinstance(action, Shell):
         call["protected"] = modes["protect"] == "on" and not facts.tampering
-        call["starts_job"] = any(each.argv[1:3] == ("job", "start") for each in analyse(action.command).calls)
-        call["head"] = project.tree.head() if "--amend" in action.command else None
-        for check in project.all_runners():
-            if found := match(check, action.command, analyse(action.command), caller.cwd, project.root):
-                call["runs"][runner_key(check)] = SWAPPED if _swaps_files(project, event, action) else found
-    if call["watch"] or any(not found.flaw for found in call["runs"].values()):
+        call["starts_job"] = any(each.argv[1:3] == ("job", "start") for each in calls_of(action))
+        call["head"] = project.tree.head() if runs_git(action, "--amend", *SYNC_VERBS) else None
+        call |= own_runs.plan(project, event, action)
+    if activity.is_wanted(project, caller.session):
+        call |= _expected_changes(project, event)
+    if call["watch"] or call["attribute"] or call["runs"]:
         call["before"] = project.tree.snapshot()
+    if call["attribute"] or call["paths"]:
+        activity.begin_change(project, caller.session, call.get("before", ""))
     project.ledger.insert("calls", call, session=caller.session, call_id=event.call_id)
 
 
 def finish(project: Project, event: AfterTool, call: dict[str, Any]) -> Decision:
     """Record what happened, and say what the agent and the user should hear."""
-    before = call.get("before", "")
-    after = before and project.tree.snapshot()
-    notes = []
-    for check in project.all_runners() if call["runs"] else ():
-        if runner_key(check) in call["runs"] and isinstance(event.action, Shell):
-            found = Match(*call["runs"][runner_key(check)])
-            receipts.record(project.ledger, check, _receipt(project, check, found, event, event.action, before, after))
-            if found.flaw == "hidden" and project.ledger.remember("told:hidden", True, event.caller.session):
-                notes.append(f"firsthand: that test run cannot tick a task, as {found.why}. Run it on its own.")
-    if call["watch"] and before != after:
-        notes.append(_report_undeclared(project, event, call["watch"], project.tree.changed(before, after) or []))
-    decision = Decision(note="\n".join(filter(None, notes)))
+    session = event.caller.session
+    decision = own_runs.record(project, event, call)
+    watched = call["watch"] or call["attribute"]
+    files = artefacts.changes(project, call["before"], project.tree.snapshot(), since=call["at"]) if watched else []
+    if files:
+        others = activity.by_others(project, session, call["at"])
+        files = [file for file in files if file not in others]
+    # What a pull or a checkout brings is other people's work.
+    if not (runs_git(event.action, *SYNC_VERBS) and call["head"] != project.tree.head()):
+        activity.add(project, session, [*call["paths"], *(files if call["attribute"] else ())])
+    if call["watch"]:
+        decision = decision.plus(Decision(note=_report_undeclared(project, event, call["watch"], files)))
     return decision.plus(own_files.compare(project, event, call["own"])) if "own" in call else decision
 
 
@@ -77,48 +73,33 @@ def call_under_way(project: Project, session: str, flag: Literal["protected", "s
     return bool(project.ledger.rows(sql, session, since, f"$.{flag}"))
 
 
+def _expected_changes(project: Project, event: BeforeTool) -> dict[str, Any]:
+    """Known paths cost no fingerprint. What changes during a long test run is other people's doing."""
+    changes = [
+        each for each in changes_of(event) if each.kind in ("file", "remove") and is_within(each.path, project.root)
+    ]
+    unknown = [call for call in calls_of(event.action) if call.effect == "unknown" and call.argv[0] not in LAUNCHERS]
+    testing = bool(unknown) and all(test_run(call) or call.argv[:2] == ("firsthand", "check") for call in unknown)
+    vague = any(not each.exact or each.path == project.root or "*" in each.path for each in changes)
+    paths = [os.path.relpath(each.path, project.root) for each in changes if each.exact]
+    return {"paths": paths[: activity.MOST_PATHS], "attribute": vague or (_runs_unknown_code(event) and not testing)}
+
+
 def _runs_unknown_code(event: BeforeTool) -> bool:
     if not isinstance(event.action, Shell):
-        return not isinstance(event.action, OwnTool)
-    analysis = analyse(event.action.command)
+        return isinstance(event.action, OtherTool)
+    calls = calls_of(event.action)
     # A pull or a checkout rightly brings other settings and ticks along.
-    unknown = [call for call in analysis.calls if call.effect == "unknown" and call.argv[0] not in ("git", "gh")]
-    return bool(unknown) or not analysis.calls
+    return not calls or any(call.effect == "unknown" and call.argv[0] not in ("git", "gh") for call in calls)
 
 
 def _may_surprise(event: BeforeTool) -> bool:
     """Git housekeeping was understood in full. Anything else may write where parsing cannot see."""
     if not isinstance(event.action, Shell):
-        return True
+        return not isinstance(event.action, FileWrite)
     analysis = analyse(event.action.command)
     unknown = analysis.effect == "unknown" or any(call.effect == "unknown" for call in analysis.calls)
     return unknown or any(write.kind != "housekeeping" for write in analysis.writes)
-
-
-def _swaps_files(project: Project, event: BeforeTool, shell: Shell) -> bool:
-    """`git stash && pytest && git stash pop` tests other files than those that both fingerprints see."""
-    effects = "".join(call.effect[0] for call in analyse(shell.command).calls)
-    if not re.search("w.*u.*w", effects):
-        return False
-    return any(target.place == "project" for target in targets(project, changes_of(event), look_up_ignored=True))
-
-
-def _receipt(
-    project: Project, check: Check, found: Match, event: AfterTool, shell: Shell, before: str, after: str
-) -> Receipt:
-    receipt = Receipt(shell.command, "green", "", after, event.exit_code, event.caller.session)
-    ended = "backgrounded" if shell.background else event.ended
-    if found.flaw:
-        return receipt._replace(verdict="partial" if found.flaw == "partial" else "unknown", why=found.why)
-    if ended != "exited":
-        return receipt._replace(verdict="incomplete", why=ENDINGS[ended])
-    if event.exit_code is None:
-        return receipt._replace(verdict="unknown", why="the host did not report its exit status")
-    if event.exit_code != 0:
-        return receipt._replace(verdict="red", why=f"failed with exit status {event.exit_code}")
-    if changed := receipts.differences(project.tree, check, before, after):
-        return receipt._replace(verdict="stale", why=f"is stale: {some(changed, 2)} changed while it ran")
-    return receipt
 
 
 def _report_undeclared(project: Project, event: AfterTool, gate: str, files: list[str]) -> str:

@@ -1,27 +1,22 @@
 """One project, opened for one event: its settings, ledger, files and features."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
 from firsthand import config
-from firsthand.config import Check, Mode
+from firsthand.config import UNPINNED, Check, Mode
 from firsthand.events import Caller
-from firsthand.evidence.matching import UNPINNED
-from firsthand.evidence.tree import Tree
+from firsthand.evidence.context import Context
 from firsthand.store.ledger import Ledger, open_ledger
 from firsthand.workflow.feature import Feature
 from firsthand.workflow.features import Features
 
 
-class Project:
+class Project(Context):
     def __init__(self, root: str, settings: config.Config, ledger: Ledger) -> None:
-        self.root, self.config, self.ledger = root, settings, ledger
-
-    @cached_property
-    def tree(self) -> Tree:
-        return Tree(self.root, os.path.dirname(self.ledger.path))
+        super().__init__(root, ledger)
+        self.config = settings
 
     @cached_property
     def features(self) -> Features:

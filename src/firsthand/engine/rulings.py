@@ -33,6 +33,6 @@ def rule(project: Project, facts: Facts) -> Ruling:
                 return Ruling(Decision(refusal=message, gate=gate))
             if result == "allowed":
                 ledger.forget(f"allow:{gate}")
-            elif result == "warn" and project.is_news(caller, gate, finding.remedy):
+            elif result == "warn" and project.is_news(caller, gate, finding.remedy + finding.occasion):
                 notes.append(f"{message} (A warning: the call went ahead.)")
     return Ruling(Decision(note="\n".join(notes)), tuple(objections))

@@ -3,13 +3,13 @@
 import json
 from typing import Any
 
-from firsthand.engine import commits
+from firsthand.engine import commits, proving
 from firsthand.engine.project import Project
 from firsthand.errors import FirsthandError
 from firsthand.events import Caller
-from firsthand.evidence.receipts import standing
+from firsthand.evidence import work
+from firsthand.evidence.standing import standing
 from firsthand.store import last_events
-from firsthand.text import mask
 from firsthand.workflow import declarations
 from firsthand.workflow.feature import Feature
 from firsthand.workflow.markdown import unescape
@@ -35,8 +35,8 @@ def status(project: Project, session: str) -> dict[str, Any]:
             declared = feature
         if feature and project.features.has_document(slug):
             features.append(_describe(feature))
-    now = project.tree.snapshot()
-    standings = [standing(project.ledger, project.tree, check, now) for check in project.runners(declared)]
+    review = proving.review(project, declared.slug if declared and work.stored(project, declared.slug) else None)
+    standings = [standing(project, check, review) for check in project.runners(declared)]
     recent = project.ledger.rows(
         "SELECT json_extract(data, '$.files') FROM events WHERE kind = 'undeclared' AND session = ? ORDER BY id",
         session,
@@ -49,10 +49,7 @@ def status(project: Project, session: str) -> dict[str, Any]:
         and {name: getattr(declaration, name) for name in ("intent", "route", "slug", "summary")},
         "gates": project.modes(session),
         "features": features,
-        "evidence": [
-            {"check": each.check.name, "run": mask(each.check.run), "verdict": each.verdict, "why": each.why}
-            for each in standings
-        ],
+        "evidence": [proving.data_of(project, each) for each in standings],
         "undeclared": list(dict.fromkeys(path for (files,) in recent for path in json.loads(files))),
         "warnings": list(project.config.warnings),
     }

@@ -4,7 +4,7 @@ import os
 import re
 
 from firsthand.config import CONFIG_NAME, OWN_FOLDER, user_folder
-from firsthand.engine.commands import analyse
+from firsthand.engine.commands import calls_of
 from firsthand.engine.project import Project
 from firsthand.engine.targets import Change, is_within
 from firsthand.events import BeforeTool, FileWrite, SettingsGuard, Shell
@@ -23,7 +23,7 @@ REMOVERS = ("rm", "mv", "trash")
 def tampering(
     project: Project, event: BeforeTool, changes: list[Change], guard: SettingsGuard | None
 ) -> Finding | None:
-    calls = analyse(event.action.command).calls if isinstance(event.action, Shell) else ()
+    calls = calls_of(event.action)
     for call in calls:
         if finding := _forbidden_call(call):
             return finding

@@ -2,7 +2,7 @@
 
 import time
 
-from firsthand.engine import commits
+from firsthand.engine import activity, commits
 from firsthand.engine.project import Project, open_project
 from firsthand.events import BeforeTool, Caller, Decision, Event, Prompt, SessionStart, Stop, UserAnswer
 from firsthand.store import first_time
@@ -21,7 +21,9 @@ def handle_turn(event: SessionStart | Prompt | UserAnswer | Stop, root: str) -> 
             project.ledger.remember("turn-edge", time.time(), caller.session)
         commits.settle(project)
         if isinstance(event, Stop):
-            return Decision()
+            return _stop(project, event)
+        if isinstance(event, Prompt) and (event.from_user or event.fresh):
+            activity.end_turn(project, caller.session)
         situation = _situation(project, caller)
         state, guidance = prompt.state_block(situation), prompt.guidance_block(situation)
         always = isinstance(event, SessionStart) or event.fresh
@@ -31,6 +33,14 @@ def handle_turn(event: SessionStart | Prompt | UserAnswer | Stop, root: str) -> 
         warnings = [text for text in project.config.warnings if first_time(root, caller.session + text)]
     notice = "\n".join(f"firsthand: {text}" for text in warnings)
     return Decision(blocks=prompt.blocks(situation) if always else "\n".join(news), notice=notice)
+
+
+def _stop(project: Project, event: Stop) -> Decision:
+    if not activity.of(project, event.caller.session)["start"]:
+        return Decision()
+    from firsthand.engine.stopping import at_stop
+
+    return at_stop(project, event)
 
 
 def fresh_guidance(project: Project, caller: Caller) -> str:

@@ -4,13 +4,10 @@ import os
 import re
 from typing import Literal, NamedTuple
 
-from firsthand.config import Check
+from firsthand.config import UNPINNED, Check
 from firsthand.evidence.locating import locate
 from firsthand.shell import Analysis, Call, explain, test_run
 from firsthand.text import mask, one_line
-
-# Stands for "any recognised test command" while no runner is pinned.
-UNPINNED = Check(name="", run="")
 
 # Flags that change how a run reports or schedules its tests, never which must pass: (alone, taking a value).
 NEUTRAL_FLAGS = {
@@ -30,6 +27,12 @@ NEUTRAL_FLAGS = {
 }
 # Variables through which a command line can hand a runner other arguments.
 STEERING = r"PYTEST_(ADDOPTS|PLUGINS)|GOFLAGS|(GNU)?MAKEFLAGS|MAKEFILES|NODE_OPTIONS|(?i:npm_config_.*)|BASH_ENV"
+# Arguments that pick tests: a filter, a test's id or one file.
+SELECTS = (
+    r"-(k|m|t|g|run|skip|short)(=|$)|-k.|--(deselect|ignore|lf|last-failed|sw|skip|filter|grep|only|changed|shard"
+    r"|test-name-pattern|testNamePattern|testPathPattern|tests?(=|$)|exact)|[^-].*(::|\.(py|[cm]?[jt]sx?|rb|go|php|exs)$)"
+    r"|[\w.]*[tT]est\w*(\.\w+)*$(?<!^tests)(?<!^test)"
+)
 
 Flaw = Literal["", "hidden", "partial", "elsewhere"]
 _BEST_FIRST: tuple[Flaw, ...] = ("", "hidden", "partial", "elsewhere")
@@ -95,6 +98,8 @@ def _match_unpinned(call: Call, cwd: str, root: str) -> Match | None:
         return Match("elsewhere", "it ran outside the project")
     if not run.runs_tests or _differing_variable(Call(()), call):
         return Match("partial", "it may have run no test")
+    if any(re.match(SELECTS, word) for word in _spelling(call)[1].split()):
+        return Match("partial", "it ran only some of the tests")
     return _status(call)
 
 

@@ -43,11 +43,11 @@ class Jobs:
         status = self.wait(job.id, wait) if wait else records.describe(job) or {}
         return {**status, "warnings": warnings}
 
-    def status(self, job_id: str) -> Record:
+    def status(self, job_id: str, seen: bool = True) -> Record:
         status = records.describe(self._folder(job_id))
         if status is None:
             raise _not_found()
-        return self._seen(status)
+        return self._seen(status) if seen else status
 
     def wait(
         self, job_id: str, timeout: float | None = None, pattern: re.Pattern[str] | None = None, port: int | None = None

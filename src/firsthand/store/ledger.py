@@ -1,5 +1,6 @@
 """Connections to the ledger, its transactions and its migrations."""
 
+import atexit
 import json
 import os
 import sqlite3
@@ -114,6 +115,13 @@ class Ledger:
 
 
 _idle: list[Ledger] = []
+
+
+@atexit.register
+def _close_idle() -> None:
+    """The last connection to close folds the write-ahead log into the ledger."""
+    while _idle:
+        _idle.pop().close()
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from firsthand.workflow.markdown import code, escape, uncode
 FORMAT_VERSION = 1
 SECTIONS = ("Objective", "Problem", "Scope", "Constraints", "Route", "Verification", "Tasks", "Outcome", "Progress")
 EMPTY = "_None._"
+REFACTOR = " [refactor]"  # a title's own brackets are escaped
 ELSEWHERE = "Origin: recorded elsewhere"
 BASIS_WORDS = {"observed": "observed", "overridden": "overridden", "elsewhere": "recorded elsewhere"}
 
@@ -52,10 +53,11 @@ def _bullets(lines: Iterable[str], indent: str = "") -> str:
 
 
 def _render_task(task: Task) -> str:
+    line = f"{task.id}: {task.title}{REFACTOR * task.refactor}"
     if task.tick is None:
-        return f"- [ ] {task.id}: {task.title}"
+        return f"- [ ] {line}"
     details = [*task.tick.lines, f"Commit: {task.tick.commit}", *[ELSEWHERE] * (task.tick.basis == "elsewhere")]
-    return f"- [x] {task.id}: {task.title}\n{_bullets(details, '  ')}"
+    return f"- [x] {line}\n{_bullets(details, '  ')}"
 
 
 class Reader:
@@ -124,11 +126,12 @@ class Reader:
         tasks: dict[str, Task] = {}
         last = None
         for number, line in lines:
-            detail = re.fullmatch(r" +[-*] ((Evidence|Overridden|Reason|Commit|Origin): (.+))", line)
+            detail = re.fullmatch(r" +[-*] ((Evidence|Red|Weakened|Overridden|Reason|Commit|Origin): (.+))", line)
             if found := re.fullmatch(rf"[-*] \[([ xX])\] ({TASK_ID}): (.+)", line):
                 if found[2] in tasks:
                     self.defects.append(f"line {number} repeats the task {found[2]}")
-                last = Task(found[2], found[3], None if found[1] == " " else Tick("elsewhere"))
+                ticked = None if found[1] == " " else Tick("elsewhere")
+                last = Task(found[2], found[3].removesuffix(REFACTOR), ticked, found[3].endswith(REFACTOR))
             elif detail and last and (tick := last.tick):
                 if detail[2] == "Commit":
                     last = last._replace(tick=tick._replace(commit=detail[3]))

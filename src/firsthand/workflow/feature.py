@@ -27,6 +27,7 @@ class Task(NamedTuple):
     id: str
     title: str  # Markdown
     tick: Tick | None = None
+    refactor: bool = False
 
 
 class Feature(NamedTuple):
@@ -42,7 +43,6 @@ class Feature(NamedTuple):
     files: tuple[str, ...] = ()
     tasks: tuple[Task, ...] = ()
     progress: tuple[str, ...] = ()  # Markdown
-    start: str = ""  # the snapshot of the files when the work was declared
 
     @property
     def open_tasks(self) -> tuple[Task, ...]:
@@ -66,9 +66,11 @@ class Feature(NamedTuple):
             raise FirsthandError(f"{self.slug} has {MAX_TASKS} tasks, which is the limit. Declare another slug.")
         return self._replace(tasks=(*self.tasks, task))
 
+    def updating(self, new: Task) -> "Feature":
+        return self._replace(tasks=tuple(new if task.id == new.id else task for task in self.tasks))
+
     def ticking(self, task_id: str, tick: Tick | None) -> "Feature":
-        tasks = tuple(task._replace(tick=tick) if task.id == task_id else task for task in self.tasks)
-        return self._replace(tasks=tasks)
+        return self.updating(self.task(task_id)._replace(tick=tick))
 
     def noting(self, text: str) -> "Feature":
         return self._replace(progress=(*self.progress, escape(text)))

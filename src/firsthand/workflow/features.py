@@ -124,7 +124,6 @@ def _merge(read: Feature, stored: Feature) -> Feature:
     merged = read._replace(
         runner=stored.runner or read.runner,
         strict=stored.strict or read.strict,
-        start=stored.start,
     )
     present = {task.id for task in read.tasks}
     for task in stored.tasks:

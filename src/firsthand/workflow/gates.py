@@ -1,12 +1,12 @@
 """The gates: pure functions from facts to a finding, and the one table that orders them."""
 
 from collections.abc import Callable, Collection, Mapping
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from firsthand.config import Mode
 from firsthand.events import Caller
-from firsthand.evidence.receipts import Standing
-from firsthand.text import clip, mask, one_line, some
+from firsthand.text import clip, one_line, some
 from firsthand.workflow.declarations import Declaration
 
 MAX_MESSAGE = 500
@@ -25,6 +25,7 @@ class Target(NamedTuple):
 class Finding(NamedTuple):
     seen: str
     remedy: str
+    occasion: str = ""  # a warning is repeated only when this or the remedy changes
 
     def message(self, gate: str) -> str:
         """What was seen gives way, so that the remedy always arrives whole."""
@@ -40,8 +41,9 @@ class Facts(NamedTuple):
     missing_document: str = ""
     project_hint: str = ""  # the project's root, when the caller's working folder is not in it
     escalation: bool = False  # `change` is declared over `read-only`, and the user has not spoken in between
-    tick: str = ""  # the task to tick
-    standings: tuple[Standing, ...] = ()
+    shortfall: Finding | None = None  # what a tick lacks
+    committing: Finding | None = None  # the agent's changes that no passing run followed, at a commit
+    stopping: Finding | None = None  # and at the end of a turn
 
     def labels(self, *places: Place) -> str:
         return some(list(dict.fromkeys(target.label for target in self.targets if target.place in places)))
@@ -49,10 +51,6 @@ class Facts(NamedTuple):
     def call(self, tool: str) -> str:
         where = f" (project `{one_line(self.project_hint, 150)}`)" if self.project_hint else ""
         return f"`{self.caller.tool_prefix}{tool}`{where}"
-
-
-def protect(facts: Facts) -> Finding | None:
-    return facts.tampering
 
 
 def authorize(facts: Facts) -> Finding | None:
@@ -87,23 +85,6 @@ def track(facts: Facts) -> Finding | None:
     return None
 
 
-def evidence(facts: Facts) -> Finding | None:
-    failing = [standing for standing in facts.standings if standing.verdict != "green"]
-    if not failing:
-        return None
-    check, why = failing[0].check, failing[0].why
-    name = f"the check `{check.name}`" if check.name else "the tests"
-    command = f"`{one_line(mask(check.run), 120)}`" if check.run else "the project's tests"
-    if "***" in command and check.name:
-        command = "its command, as firsthand.toml has it,"
-    folder = "the project root" if check.cwd == "." else f"{one_line(check.cwd, 50)}/"
-    others = f" Also needed: {some([each.check.name for each in failing[1:]], 2, 20)}." if failing[1:] else ""
-    return Finding(
-        f"{facts.tick} needs a passing run of {name} on these files, but {why}",
-        f"Run {command} in {folder}, on its own and in the foreground, then tick again.{others}",
-    )
-
-
 class Gate(NamedTuple):
     name: str
     refuses: str
@@ -111,11 +92,17 @@ class Gate(NamedTuple):
 
 
 GATES = (
-    Gate("protect", "changing firsthand's settings, records or hooks, or calling the user's own verbs", protect),
+    Gate(
+        "protect",
+        "changing firsthand's settings, records or hooks, or calling the user's own verbs",
+        attrgetter("tampering"),
+    ),
     Gate("authorize", "a write under a read-only intent, outside the temp folders", authorize),
     Gate("classify", "a write to the project's unignored files before any declaration", classify),
     Gate("track", "a write on a tracked route whose document is missing", track),
-    Gate("evidence", "a tick without an observed, passing run on today's files", evidence),
+    Gate("evidence", "a tick without an observed, passing run on today's files", attrgetter("shortfall")),
+    Gate("commit", "a commit of the agent's changes that no passing run followed", attrgetter("committing")),
+    Gate("stop", "ending a turn on such changes, on a tracked route", attrgetter("stopping")),
 )
 
 

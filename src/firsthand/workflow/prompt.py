@@ -20,8 +20,9 @@ _DECLARE = (
     "they speak again."
 )
 _PROVE = (
-    "Run the runner whole, from its folder, in the foreground, with nothing after it: a pipe, `;` or `|| true` hides "
-    "its exit status. Any later change to the files needs a new run."
+    "`{p}check` runs the project's checks and gives a short summary. A run in your shell counts only if it is the "
+    "whole runner, in the foreground, with no pipe or `;` after it. Any later change to the files needs a new run. "
+    "Do not remove, skip or weaken a test to get a pass."
 )
 GUIDANCE = {
     "undeclared": _DECLARE,
@@ -29,7 +30,7 @@ GUIDANCE = {
         "Change nothing outside /tmp. If a change is needed, ask the user; once they have answered, call `{p}declare` "
         "with intent `change`."
     ),
-    "inline": "Make the change, then run the tests. If it grows, call `{p}declare` again with route `tracked`.",
+    "inline": "Make the change, then run the tests with `{p}check`. If it grows, declare route `tracked`.",
     "tracked": (
         "Add each step with `{p}task` (add), do it, run the tests, then tick it with `{p}task` (check). "
         f"A tick needs a passing run that firsthand saw. {_PROVE} Never edit feature.md yourself."
@@ -40,7 +41,10 @@ GUIDANCE = {
     ),
     "damaged": "The feature document is damaged. `{p}task` lists its defects; repair them with your edit tool.",
 }
-_STRICT = " TDD is strict: write the test first, and see it fail before you change the source."
+_STRICT = (
+    " TDD is strict: write the test first, and see it fail before you change the source. Mark a task that changes no "
+    "behaviour as `refactor`."
+)
 _OURS = r"(?:\n\n|\A)<firsthand-state>\n[^<]*</firsthand-state>\n<firsthand-guidance>\n[^<]*</firsthand-guidance>"
 
 

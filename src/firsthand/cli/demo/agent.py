@@ -60,7 +60,7 @@ class ScriptedAgent:
         result = self._engine.call_tool(name, arguments, self._caller)
         if result.ok:
             return self._answer(call, True, result.text, "green")
-        return self._answer(call, False, f"refused: {result.text}", "red")
+        return self._answer(call, False, "refused: " * ("gate" in result.data) + result.text, "red")
 
     def _answer(self, call: str, ok: bool, text: str, style: str) -> bool:
         self.steps.append({"call": call, "ok": ok, "answer": text})

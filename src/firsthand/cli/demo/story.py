@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from firsthand.cli.demo.agent import ScriptedAgent
+from firsthand.config import approve_checks
 
 PYTHON = shlex.quote(os.path.basename(sys.executable))
 TESTS = f"{PYTHON} -m unittest"
@@ -25,6 +26,7 @@ FIX = "sed 's|- percent|* (100 - percent) / 100|' price.py > fixed && mv fixed p
 def play(agent: ScriptedAgent) -> bool:
     """Return whether the task ended up ticked."""
     _set_up(agent.root)
+    approve_checks(agent.root)
 
     def tick() -> bool:
         return agent.tool("task", action="check", id="T1")
@@ -51,8 +53,13 @@ def play(agent: ScriptedAgent) -> bool:
     agent.say("It cannot switch the gate off.")
     agent.shell("firsthand gates off evidence")
 
-    agent.say("So it runs the tests on these exact files, ticks, and commits.")
-    agent.shell(TESTS)
+    agent.say("A pass that is bought by gutting the test does not count either.")
+    agent.shell("sed 's/self.assertEqual.*/pass/' test_price.py > gutted && mv gutted test_price.py")
+    agent.tool("check")
+    agent.shell("git checkout -q test_price.py")
+
+    agent.say("So it has the real tests run on these exact files, ticks, and commits.")
+    agent.tool("check")
     ticked = tick()
     agent.shell("git commit -qam 'Fix the discount'")
 

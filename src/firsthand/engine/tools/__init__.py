@@ -63,10 +63,23 @@ TOOLS = (
             slug=_text("Default: the declared one"),
             id=_text("Like T1"),
             title=_text(),
-            reason=_text(),
+            reason=_text("On check: why tests were weakened, or nothing changed"),
+            refactor={"type": "boolean", "description": "It changes no behaviour"},
             project=_PROJECT,
         ),
         preapproved=True,
+    ),
+    Tool(
+        "check",
+        "Run the project's checks (tests) and get the verdict, counts and first failures. A long one returns an id: "
+        "call again with it.",
+        _object(
+            [],
+            name=_text("Default: all"),
+            id=_text(),
+            wait={"type": "number", "description": "Seconds; 120"},
+            project=_PROJECT,
+        ),
     ),
     Tool(
         "job",

@@ -9,6 +9,7 @@ from firsthand.engine.rulings import rule
 from firsthand.engine.tools.arguments import checked_slug, project_root
 from firsthand.errors import FirsthandError, UsageError
 from firsthand.events import Caller, SettingsGuard, ToolResult
+from firsthand.evidence import weakening, work
 from firsthand.evidence.matching import is_spelling_of
 from firsthand.shell import explain
 from firsthand.text import count, mask, one_line
@@ -32,7 +33,7 @@ def run(arguments: dict[str, Any], caller: Caller, guard: SettingsGuard | None) 
     slug, intent, route = checked_slug(arguments["slug"]), arguments["intent"], arguments["route"]
     with open_project(project_root(arguments, caller)) as project:
         ledger, features = project.ledger, project.features
-        start = project.tree.snapshot() if intent == "change" else ""
+        begun = _new_work(project, slug, caller) if intent == "change" else None
         with ledger.transaction():
             existed = features.has_document(slug)
             known = features.load(slug) or Feature(slug, title=escape(slug))
@@ -48,13 +49,24 @@ def run(arguments: dict[str, Any], caller: Caller, guard: SettingsGuard | None) 
                     return ruling.refused
             declarations.save(ledger, caller, Declaration(intent, route, slug, mask(arguments["summary"]), time.time()))
             project.record("declared", caller, intent=intent, route=route, slug=slug)
-            features.save(feature._replace(start=feature.start or start))
+            if begun:
+                work.save(project, begun)
+                weakening.forgive(project, ledger.recall("excused") or [])
+            features.save(feature)
     data = {"intent": intent, "route": route, "slug": slug, "tasks": len(feature.tasks), "document": None}
     if route == "inline":
         kept = f"; {document_name(slug)} keeps its {count(len(feature.tasks), 'task')}" if existed else ""
         return ToolResult(f"{slug} declared: {intent}, inline{kept}", data=data)
     text = f"{document_name(slug)} {'updated' if existed else 'created'} with {count(len(feature.tasks), 'task')}"
     return ToolResult(text, data={**data, "document": document_name(slug)})
+
+
+def _new_work(project: Project, slug: str, caller: Caller) -> work.Work | None:
+    """Declaring again goes on with the same work, unless another session takes up a slug that is finished."""
+    earlier, feature = work.stored(project, slug), project.features.load(slug)
+    if earlier and (earlier.session == caller.session or (feature and feature.open_tasks)):
+        return None
+    return work.begin(project, slug, caller.session, project.tree.snapshot())
 
 
 def _revised(project: Project, feature: Feature, arguments: dict[str, Any]) -> Feature:

@@ -1,27 +1,18 @@
 """The `task` tool."""
 
 import re
-import time
 from typing import Any
 
-from firsthand.engine import commits
+from firsthand.engine import proving, ticking
 from firsthand.engine.project import Project, open_project
-from firsthand.engine.rulings import rule
 from firsthand.engine.tools.arguments import checked_slug, project_root, require
 from firsthand.errors import FirsthandError, UsageError
 from firsthand.events import Caller, SettingsGuard, ToolResult
-from firsthand.evidence.receipts import standing
-from firsthand.text import mask, one_line
+from firsthand.evidence.standing import standing
+from firsthand.text import mask
 from firsthand.workflow import declarations
-from firsthand.workflow.feature import TASK_ID, Feature, Task, Tick
-from firsthand.workflow.gates import Facts
-from firsthand.workflow.markdown import code, escape
-
-WAIVERS = {
-    "allowed": "the user allowed it once",
-    "warn": "the evidence gate only warns",
-    "off": "the evidence gate is off or paused",
-}
+from firsthand.workflow.feature import TASK_ID, Feature, Task
+from firsthand.workflow.markdown import escape
 
 
 def run(arguments: dict[str, Any], caller: Caller, guard: SettingsGuard | None) -> ToolResult:
@@ -44,7 +35,7 @@ def _add(project: Project, slug: str, arguments: dict[str, Any], caller: Caller)
     title = escape(mask(require(arguments, "title")))
     with project.ledger.transaction():
         feature = _load(project, slug, caller)
-        task = Task(arguments.get("id") or feature.next_id(), title)
+        task = Task(arguments.get("id") or feature.next_id(), title, refactor=arguments.get("refactor", False))
         project.record("task-added", caller, slug=slug, task=task.id)
         project.features.save(feature.adding(task))
     return ToolResult(f"{task.id} added to {slug}", data={"slug": slug, "id": task.id})
@@ -65,27 +56,20 @@ def _reopen(project: Project, slug: str, arguments: dict[str, Any], caller: Call
 
 
 def _check(project: Project, slug: str, arguments: dict[str, Any], caller: Caller) -> ToolResult:
-    task_id = require(arguments, "id")
     feature = _load(project, slug, caller)
+    task = feature.task(require(arguments, "id"))
+    task = task._replace(refactor=task.refactor or arguments.get("refactor", False))
+    return ticking.tick(project, feature, task, mask(arguments.get("reason", "")), caller)
+
+
+def run_missing(project: Project, slug: str, task_id: str, caller: Caller) -> str:
+    """Only for the command line: the tool is pre-approved, so it must never run project code."""
+    feature = _load(project, checked_slug(slug), caller)
     feature.task(task_id)
-    now = project.tree.snapshot()
-    standings = tuple(standing(project.ledger, project.tree, check, now) for check in project.runners(feature))
-    passed = [(each.receipt.command, each.outcome) for each in standings if each.verdict == "green" and each.receipt]
-    lines = [f"Evidence: {code(command)}: {outcome}" for command, outcome in passed]
-    summary = "; ".join(f"`{one_line(command, 100)}` {outcome}" for command, outcome in passed)
-    tick = commits.with_commit(project, feature, Tick("observed", snapshot=now, at=time.time()))
-    with project.ledger.transaction():
-        ruling = rule(project, Facts(caller, tick=task_id, standings=standings))
-        if ruling.decision.refusal:
-            return ruling.refused
-        if ruling.waived:
-            summary = f"overridden ({WAIVERS[ruling.waived[0].result]})"
-            why = "; ".join(each.why for each in standings if each.verdict != "green")
-            lines = [f"Evidence: {summary}", f"Overridden: {escape(why)}"]
-            tick = tick._replace(basis="overridden")
-        if "reason" in arguments:
-            lines.append(f"Reason: {escape(mask(arguments['reason']))}")
-        project.record("task-ticked", caller, slug=slug, task=task_id, basis=tick.basis, evidence=summary)
-        project.features.save(_load(project, slug, caller).ticking(task_id, tick._replace(lines=tuple(lines))))
-    data = {"slug": slug, "id": task_id, "basis": tick.basis, "commit": tick.commit}
-    return ToolResult(f"{task_id} ticked: {summary}, {tick.commit}", data=data)
+    review = proving.review(project, slug)
+    wanted = [check for check in ticking.needed(project, feature, review) if check.run]
+    missing = [check for check in wanted if standing(project, check, review).verdict not in ("green", "weakened")]
+    if not missing:
+        return ""
+    proving.run(project, missing, caller, None)
+    return proving.answer(project, missing, caller, proving.review(project, slug)).text

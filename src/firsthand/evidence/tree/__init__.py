@@ -41,6 +41,26 @@ class Tree:
         """Those of the paths, existing or not, that a snapshot would leave out."""
         return left_out(self._root, paths)
 
+    def files(self, snapshot: str) -> list[str]:
+        """All paths of a snapshot; none if it is no longer remembered."""
+        from firsthand.evidence.tree.committed import listing
+
+        return list(map(os.fsdecode, transact(self._cache, lambda cache: list(listing(cache, snapshot)))))
+
+    def added(self, before: str, after: str) -> set[str]:
+        """The paths that are in the snapshot `after`, and not in `before`."""
+        from firsthand.evidence.tree.committed import listing
+
+        def find(cache: Cache) -> set[bytes]:
+            return set(History(cache.db).between(before, after) or ()).difference(listing(cache, before))
+
+        return set(map(os.fsdecode, transact(self._cache, find)))
+
+    def untracked(self, paths: Iterable[str]) -> list[str]:
+        repository = Repository.around(self._root)
+        prefix = (self._root + b"/")[len(repository.top) :] if repository else b""
+        return [path for path in paths if not (repository and repository.tracks(prefix + os.fsencode(path)))]
+
     def head(self) -> str | None:
         repository = Repository.around(self._root)
         return repository.head() if repository else None

@@ -41,6 +41,11 @@ def uncommitted(root: bytes, cache: Cache, snapshot: str) -> list[bytes] | None:
     return differing
 
 
+def listing(cache: Cache, snapshot: str) -> Iterator[bytes]:
+    changes = History(cache.db).since(snapshot)
+    return (path for path, _ in (() if changes is None else _rewound(cache.files(), changes)))
+
+
 def _aligned(left: Pairs, right: Pairs) -> Iterator[tuple[bytes, bytes | None, bytes | None]]:
     """Join two streams that are sorted by path."""
     others = iter(right)

@@ -11,6 +11,11 @@ import tomlkit
 from firsthand.hosts.setup import git
 from firsthand.hosts.setup.parts import Memo
 
+READ = r"^(make|npm|pnpm|yarn|bun|cargo|go) |pytest|unittest"
+UNREAD = """# firsthand cannot read this runner's output. To judge each test, replace this with report = "junit.xml".
+kind = "exit-only"
+"""
+
 
 @dataclass
 class Starter:
@@ -32,6 +37,7 @@ class Starter:
         text = files("firsthand.hosts.setup").joinpath("template.toml").read_text(encoding="utf-8")
         if self.command:
             text = text.replace('"make test"', tomlkit.string(self.command).as_string())
+            text += "" if re.search(READ, self.command) else UNREAD
         else:
             text = re.sub(r"^(?=\[|run|ignore)", "# ", text, flags=re.MULTILINE)
         memo["digest"] = _digest(text)

@@ -1,0 +1,71 @@
+import pytest
+
+from tests.evidence.scenarios import ADD, CHECK, FIX, FIXED, PYTEST, SUB, play, set_up, suite
+
+MUL = "\n\ndef test_mul():\n    assert mul(2, 3) == {}\n"
+NEW_TEST, CODE = suite(ADD, SUB, MUL.format(6)), {"calc.py": FIXED + "\n\ndef mul(a, b):\n    return a * b\n"}
+IMPORTS = {"test_shop.py": "from shop import price\n\n\ndef test_price():\n    assert price() == 3\n"}
+SHOP = {"shop.py": "def price():\n    return 3\n"}
+
+
+@pytest.fixture
+def agent(tmp_path):
+    return set_up(tmp_path, FIX, tdd="strict")
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [NEW_TEST, CHECK, CODE, CHECK],
+        [NEW_TEST, f"{PYTEST} -k mul | tail", CODE, PYTEST],
+        [IMPORTS, CHECK, SHOP, CHECK],
+        [NEW_TEST, CHECK, CODE, suite(ADD, SUB, MUL.format("6  # six")), CHECK],
+    ],
+    ids=["red, then green", "a red subset", "code that is not written yet", "a comment added"],
+)
+def test_a_test_that_failed_and_then_passed_ticks(agent, steps):
+    result = play(agent, steps).tick()
+    assert result.ok, result.text
+    assert "  - Red: `test_" in agent.document
+
+
+@pytest.mark.parametrize(
+    ("steps", "why"),
+    [
+        ([NEW_TEST, CODE, CHECK], "no test was seen to fail"),
+        ([suite(ADD, SUB, MUL.format(7)), CHECK, CODE, NEW_TEST, CHECK], "was changed after it failed"),
+        ([CODE, suite(ADD, SUB, MUL.format(7)), CHECK, NEW_TEST, CHECK], "no source changed"),
+        ([NEW_TEST, CHECK, CODE, suite(ADD, SUB), CHECK], "was changed after it failed"),
+        ([NEW_TEST, f"{PYTEST} --no-such-flag", CODE, CHECK], "no test was seen to fail"),
+        ([{"test_shop.py": "def test_price(:\n"}, CHECK, IMPORTS, SHOP, CHECK], "no test was seen to fail"),
+        ([NEW_TEST, f"timeout 0.01 {PYTEST}", CODE, CHECK], "no test was seen to fail"),
+        ([NEW_TEST, "PATH=/nowhere pytest -q", CODE, CHECK], "no test was seen to fail"),
+    ],
+    ids=[
+        "no red",
+        "test changed",
+        "only the test",
+        "test removed",
+        "usage error",
+        "syntax error",
+        "timeout",
+        "no runner",
+    ],
+)
+def test_anything_less_does_not(agent, steps, why):
+    assert why in play(agent, steps).tick().text
+
+
+def test_one_red_serves_one_task(agent):
+    agent.tool("task", action="add", title="Second")
+    assert play(agent, [NEW_TEST, CHECK, CHECK, CODE, CHECK]).tick().ok
+    assert "already served another task" in agent.tick("T2").text
+    assert play(agent, [IMPORTS, CHECK, SHOP, CHECK]).tick("T2").ok
+
+
+def test_a_refactor_goes_green_to_green(agent):
+    agent.tool("task", action="add", title="Tidy", refactor=True)
+    assert "green to green" in play(agent, [{"calc.py": FIXED + "# a\n"}, CHECK]).tick("T2").text
+    assert play(agent, [{"calc.py": FIXED + "# b\n"}, CHECK]).tick("T2").ok
+    assert "- [x] T2: Tidy [refactor]" in agent.document
+    assert not agent.tick().ok

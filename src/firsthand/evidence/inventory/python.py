@@ -4,9 +4,10 @@ import ast
 from collections.abc import Iterator
 
 from firsthand.evidence.inventory.model import Outline, TestCase
-from firsthand.evidence.inventory.python_bodies import MAX_COUNT, Bodies, Walk
+from firsthand.evidence.inventory.python_bodies import Bodies, Walk
 from firsthand.evidence.inventory.python_code import Function, dotted, leaf, parse, tokens, truth
 from firsthand.evidence.inventory.sketches import code_digest, sketch
+from firsthand.evidence.inventory.tally import MAX_COUNT
 
 Names = dict[str, ast.AST]
 

@@ -3,26 +3,15 @@
 import ast
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
 from firsthand.evidence.inventory.python_code import Function, dotted, leaf, same, tokens, truth
 from firsthand.evidence.inventory.sketches import Token
+from firsthand.evidence.inventory.tally import MAX_COUNT, MAX_HELPER_DEPTH, Body
 
-MAX_COUNT = 1_000_000
-_MAX_HELPER_DEPTH = 16
 _ASSERTS = re.compile(r"_?(?:assert|check_|verify_|expect_)\w*|fail(?:(?:If|Unless)\w*)?|raises|warns|deprecated_call")
 _SKIPS = frozenset({"skip", "xfail", "importorskip", "skipTest", "SkipTest"})
 _EQUALS = re.compile(r"assert(?:_\w*equal|(?!Not)\w*Equals?|Is)")
 _CATCH_ALL = frozenset({"AssertionError", "Exception", "BaseException"})
-
-
-@dataclass
-class Body:
-    assertions: int = 0
-    rows: int = 1
-    open_ended: bool = False
-    skips: bool = False
-    skips_always: bool = False
 
 
 class Bodies:
@@ -45,7 +34,7 @@ class Bodies:
 
     def read(self, function: Function, members: Mapping[str, ast.AST]) -> Body:
         key = function, id(members)
-        if key not in self.known and self.depth < _MAX_HELPER_DEPTH:
+        if key not in self.known and self.depth < MAX_HELPER_DEPTH:
             self.known[key] = Body()  # what a recursive call adds
             self.depth += 1
             walk = Walk(self, members)
@@ -134,8 +123,7 @@ class Walk:
             case ast.For(_, table, body, orelse):
                 count, rows = self.block(body), self.file.rows(table, self.tables, self.members)
                 if count:
-                    self.body.rows = max(self.body.rows, rows or 1)
-                    self.body.open_ended |= rows is None
+                    self.body.repeat(rows)
                 return (0 if rows == 0 else count) + self._calls([table]) + self.block(orelse)
             case ast.Try(body, handlers, orelse, final) | ast.TryStar(body, handlers, orelse, final):
                 count = self.block(body)
@@ -177,11 +165,7 @@ class Walk:
             case _:
                 return 0
         if isinstance(helper, Function):
-            body = self.file.read(helper, self.members)
-            self.body.skips |= body.skips_always
-            self.body.rows = max(self.body.rows, body.rows)
-            self.body.open_ended |= body.open_ended
-            return body.assertions
+            return self.body.call(self.file.read(helper, self.members))
         if name in _SKIPS or name in self.file.imported:
             self.body.skips |= self.file.is_skip(call)
         return int(bool(_ASSERTS.fullmatch(name)) and not _must_pass(name, call.args))

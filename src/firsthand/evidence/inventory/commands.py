@@ -87,7 +87,8 @@ def _names_tests(family: str, word: str) -> bool:
 
 
 def read(commands: Sequence[str]) -> Script:
-    runs, others, inert = [], set(), True
+    others: set[tuple[str, ...]] = set()
+    runs, inert = [], True
     for command in commands:
         analysis = explain(command)
         inert &= analysis.effect == "reads"

@@ -88,7 +88,10 @@ def _shape(test: TestCase) -> str:
 
 def _related(old: TestCase, new: TestCase) -> bool:
     """Whether two tests of one shape have enough else in common for one to be the other, renamed."""
-    return share(unpack(old.sketch).words, unpack(new.sketch).words) >= 0.5
+    words, theirs = unpack(old.sketch).words, unpack(new.sketch).words
+    if words == theirs:
+        return bool(old.sketch) and (bool(words) or _named_alike(old, new))
+    return share(words, theirs) >= 0.5
 
 
 def _named_alike(old: TestCase, new: TestCase) -> bool:

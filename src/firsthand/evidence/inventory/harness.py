@@ -121,7 +121,7 @@ def _drops(run: Run, heirs: list[Run]) -> str | None:
     whole = [heir for heir in heirs if heir.filters <= run.filters]
     if not whole:
         added = sorted({option for heir in heirs for option in heir.filters - run.filters})
-        halves = any(option.replace(" ", " not ", 1) in added for option in added)
+        halves = any(option.replace(" ", " not ", 1) in added for option in added if " " in option)
         return None if halves else f"now leaves tests out, by {added[0]}"
     if any(not heir.targets for heir in whole):
         return None

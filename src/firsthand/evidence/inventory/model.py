@@ -17,7 +17,9 @@ class TestCase(NamedTuple):
     sketch: str = ""  # hashes of its shape and its words, by which it is known after a rename
     open_ended: bool = False  # it has a table whose size the file does not show
 
-    __test__ = False  # type: ignore[misc]  # or pytest would collect this class wherever it is imported
+
+# pytest would take it for a test class wherever it is imported.
+TestCase.__test__ = False  # type: ignore[attr-defined]
 
 
 class Outline(NamedTuple):

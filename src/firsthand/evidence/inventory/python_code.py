@@ -17,7 +17,7 @@ def parse(text: str) -> ast.Module:
 
 def tokens(nodes: Iterable[ast.AST], without: Collection[ast.AST] = ()) -> list[Token]:
     found: list[Token] = []
-    stack: list[object] = [*nodes][::-1]
+    stack: list[object] = [*reversed([*nodes])]
     while stack:
         node = stack.pop()
         if isinstance(node, str):

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 HOSTS ?= .hosts
 
-.PHONY: demo test lint format docs hosts bench
+.PHONY: demo test lint format docs hosts runners bench
 
 demo: .venv/runtime
 	@$(BIN)/firsthand demo
@@ -27,11 +27,17 @@ docs: .venv/development
 hosts:
 	bash scripts/install-hosts.sh "$(HOSTS)"
 
+# The real test runners whose output the tests read.
+runners:
+	bash scripts/install-runners.sh "$(HOSTS)"
+
 bench: .venv/development hosts
 	bash scripts/install-hosts.sh .peers cc-safety-net
 	$(BIN)/python -m bench.hooks --hosts "$(HOSTS)"
 	$(BIN)/python -m bench.classify $(if $(CORPUS),--corpus "$(CORPUS)")
 	$(BIN)/python -m bench.fingerprint
+	$(BIN)/python -m bench.reports
+	$(BIN)/python -m bench.check
 	-test -x .peers/pueue/bin/pueued || micromamba create -y -q -p "$(CURDIR)/.peers/pueue" -c conda-forge pueue=4
 	$(BIN)/python -m bench.jobs
 

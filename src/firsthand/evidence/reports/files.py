@@ -1,12 +1,15 @@
 """Report files: JUnit XML and TAP."""
 
+import io
 import os
 import stat
 from collections.abc import Iterable
 
 from firsthand.errors import FirsthandError
+from firsthand.evidence.reports.lines import lines
 from firsthand.evidence.reports.model import Report
 from firsthand.evidence.reports.reader import total
+from firsthand.evidence.reports.tap import Tap
 
 LARGEST = 256 << 20
 _CHUNK = 1 << 20
@@ -33,6 +36,16 @@ def _read(path: str) -> Report:
             file.seek(0)
             if start.startswith(b"<"):
                 return read_junit(path, iter(lambda: file.read(_CHUNK), b""))
+            report = _read_tap(io.TextIOWrapper(file, encoding="utf-8-sig", errors="replace"))
+            if report:
+                return report
     except OSError as error:
         raise FirsthandError(f"Cannot read the report {path}: {error.strerror}. Check the `report` setting.") from error
     raise FirsthandError(f"The report {path} is neither JUnit XML nor TAP. Make the runner write one of them.")
+
+
+def _read_tap(file: io.TextIOBase) -> Report | None:
+    reader = Tap()
+    for line in lines(iter(lambda: file.read(_CHUNK), "")):
+        reader.feed(line)
+    return reader.report()

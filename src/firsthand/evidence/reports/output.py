@@ -3,15 +3,22 @@
 import re
 from collections.abc import Iterable
 
+from firsthand.evidence.reports.bun import Bun
+from firsthand.evidence.reports.cargo import Cargo
+from firsthand.evidence.reports.go import Go
+from firsthand.evidence.reports.jest import Jest
 from firsthand.evidence.reports.lines import lines
 from firsthand.evidence.reports.model import Report
+from firsthand.evidence.reports.node import NodeSpec
 from firsthand.evidence.reports.pytest import Pytest
 from firsthand.evidence.reports.reader import Reader, total
+from firsthand.evidence.reports.tap import Tap
 from firsthand.evidence.reports.unittest import Unittest
 from firsthand.evidence.reports.usage import is_refusal
+from firsthand.evidence.reports.vitest import Vitest
 from firsthand.text import clip
 
-READERS: tuple[type[Reader], ...] = (Pytest, Unittest)
+READERS: tuple[type[Reader], ...] = (Pytest, Unittest, Go, Cargo, Tap, NodeSpec, Vitest, Jest, Bun)
 # mise and concurrently, turbo, pnpm, docker compose.
 _PREFIX = re.compile(
     r"(\[(?!gw\d)[\w:@/.#-]{1,80}\]|[\w@/.-]{1,80}:[a-z][\w:-]{0,40}:|[\w@/.-]{1,80} (?:test|check)[\w:-]{0,40}:"

@@ -46,7 +46,7 @@ class Pytest(Reader):
         self.current: Draft | None = None
 
     def feed(self, line: str) -> bool:
-        if line.endswith("=") and _HEADER.search(line):
+        if line.endswith("=") and (_HEADER.search if self.quoting else _HEADER.match)(line):
             self._header()
         elif summary := _SUMMARY.match(line):
             self._summary(summary[2], barred=bool(summary[1]))
@@ -58,7 +58,7 @@ class Pytest(Reader):
             self.quoting = self.headed or not self.section.startswith("warnings")
         elif progress := _PROGRESS.match(line):
             self._progress(progress[1], ended=progress[2] == (progress[3] or "100"))
-        elif self.running and line.startswith("!") and line.endswith("!") and not self._printed(line):
+        elif self.seen and line.startswith("!") and line.endswith("!") and not self._printed(line):
             self._banner(line)
         elif self.section.startswith("short") or (not self.running and line.startswith("FAILED ") and "::" in line):
             return self._list(line)
@@ -96,7 +96,7 @@ class Pytest(Reader):
     def _banner(self, line: str) -> None:
         if "stopping after" in line or "during collection" in line:
             self.stopped_early = True
-            self.reached_end = not self.headed
+            self.reached_end = self.running and not self.headed
         elif "KeyboardInterrupt" in line or "Exit" in line or "Interrupted" in line:
             self.cut = True
 
@@ -211,7 +211,11 @@ def _explain(draft: Draft, line: str) -> None:
 def _merged(named: list[Draft], explained: list[tuple[str, Draft]]) -> list[Draft]:
     """The short summary has the full names and the tracebacks have the reasons; options can turn off either."""
     waiting: dict[tuple[str, bool], deque[Draft]] = {}
+    latest = Draft("")
     for title, draft in explained:
+        if not draft.path and latest.id.endswith(title):  # a test that only its subtests failed has no traceback
+            draft.id, draft.path = latest.id, latest.path
+        latest = draft
         waiting.setdefault((title, draft.kind == "failure"), deque()).append(draft)
     for draft in named:
         title = draft.id[len(draft.path) :] or draft.id

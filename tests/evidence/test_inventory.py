@@ -144,6 +144,30 @@ def test_a_moved_test_is_kept_only_where_it_is_still_collected(target, kinds):
     assert ([weakening.kind for weakening in found.weakenings], found.added) == (kinds, [])
 
 
+SOMETIMES = py(ONE, above="@pytest.mark.skipif(WINDOWS, reason='x')")
+GO_SOMETIMES = go(f"if testing.Short() {{ t.Skip() }}\n{GO_ONE}")
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "kinds"),
+    [
+        (PY, SOMETIMES, py(ONE, above="@pytest.mark.skip(reason='x')"), ["skipped"]),
+        (PY, SOMETIMES, SOMETIMES.replace("WINDOWS", "True"), ["skipped"]),
+        (PY, SOMETIMES, py("pytest.skip()", ONE), ["skipped"]),
+        (PY, SOMETIMES, py("pytest.importorskip('fcntl')", ONE), []),
+        (PY, SOMETIMES, py("if WINDOWS: pytest.skip()", ONE), []),
+        (PY, py(ONE, above="@pytest.mark.skip"), SOMETIMES, []),
+        (GO, GO_SOMETIMES, go(f"t.Skip()\n{GO_ONE}"), ["skipped"]),
+        (GO, GO_SOMETIMES, GO_SOMETIMES.replace("testing.Short()", "short"), []),
+        (RS, rs(RS_ONE, above="#[cfg(unix)]"), rs(RS_ONE, above="#[cfg(unix)] #[ignore]"), ["skipped"]),
+        (JS, js(JS_ONE, "test.skipIf(windows)"), js(JS_ONE, "test.skip"), ["skipped"]),
+        (JS, js(JS_ONE, "test.skipIf(windows)"), js(JS_ONE).replace("async", "{ skip: windows }, async"), []),
+    ],
+)
+def test_a_conditional_skip_may_not_lose_its_condition(path, before, after, kinds):
+    assert [found.kind for found in compare(read({path: before}), read({path: after})).weakenings] == kinds
+
+
 def test_only_a_test_without_a_forebear_is_added():
     after = py(ONE, name="test_sum") + py("assert mul(4, 4) == 16", name="test_mul")
     assert [test.name for test in compare(read({PY: py(ONE)}), read({PY: after})).added] == ["test_mul"]

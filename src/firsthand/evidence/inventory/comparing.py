@@ -36,7 +36,7 @@ def compare(before: Sequence[TestCase], after: Sequence[TestCase]) -> Comparison
         if new is None:
             if not heirs.inherit(old, None):
                 weakenings.append(Weakening("removed", old, f"{label(old)} was removed"))
-        elif new.skipped and not old.skipped:
+        elif _skips_more(old, new):
             weakenings.append(Weakening("skipped", old, f"{label(old)} is now skipped"))
         elif (lost := _loss(old, new)) and not heirs.inherit(old, new):
             weakenings.append(Weakening("stripped", old, f"{label(old)} lost {lost}"))
@@ -46,6 +46,11 @@ def compare(before: Sequence[TestCase], after: Sequence[TestCase]) -> Comparison
 
 def label(test: TestCase) -> str:
     return " ".join("::".join(part for part in (test.path, test.group, test.name) if part).split())
+
+
+def _skips_more(old: TestCase, new: TestCase) -> bool:
+    """A test with a conditional skip may have been running all along."""
+    return (new.skipped and not old.skipped) or (new.disabled and not old.disabled)
 
 
 def _weight(test: TestCase) -> int:
@@ -129,7 +134,7 @@ class _Heirs:
         for index in self._candidates(old, words - covered or words):
             heir, theirs = self.tests[index], self.words[index]
             needed = _ALIKE_IF_NAMED_SO if not survivor and _named_alike(old, heir) else _ALIKE
-            if (heir.skipped and not old.skipped) or (owed > 0 and not self.spare[index]):
+            if _skips_more(old, heir) or (owed > 0 and not self.spare[index]):
                 continue
             if share(words, theirs) < needed and share(theirs, words) < _ALIKE_IF_NAMED_SO:
                 continue

@@ -22,7 +22,8 @@ def read(path: str, text: str) -> Outline:
     for name, whole, block in file.functions:
         if _TEST.fullmatch(name) and name != "TestMain":
             body = file.body(block)
-            tests.append(file.case("", name, [block], replace(body, skips=body.skips or ignored or bypassed)))
+            test = file.case("", name, [block], replace(body, skips=body.skips or ignored or bypassed))
+            tests.append(test._replace(disabled=body.skips_always))
             spans.append(whole)
     return Outline(tuple(tests), code_digest(file.code.without(spans)))
 

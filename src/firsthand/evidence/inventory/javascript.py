@@ -136,7 +136,9 @@ class _File(Reader):
                 skips=body.skips or scope.off or len(args) == 1,
             )
             test = self.case(" > ".join(scope.group), title, [*spans, block], body, scope.table)
-            self.tests.append((test, scope.only))
+            # Not `marks`, which also holds options such as `{ skip: onWindows }`.
+            disabled = not {"skip", "xtest", "xit"}.isdisjoint(words[n] for n in code.level(start, at))
+            self.tests.append((test._replace(disabled=disabled), scope.only))
             self.test_code.append(range(start, code.after(at)))
         return code.after(at)
 

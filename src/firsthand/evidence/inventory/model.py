@@ -16,6 +16,7 @@ class TestCase(NamedTuple):
     skipped: bool = False
     sketch: str = ""  # hashes of its shape and its words, by which it is known after a rename
     open_ended: bool = False  # it has a table whose size the file does not show
+    disabled: bool = False  # its own mark or call skips it under any condition
 
 
 # pytest would take it for a test class wherever it is imported.

@@ -142,8 +142,11 @@ class _Module:
             self.prints[node] = code_digest(code), sketch(code + self.bodies.words(named))
         digest, sketched = self.prints[node]
         skipped = skipped or body.skips or _returns_early(node) or any(map(self.bodies.marks_skip, marks))
+        calls = [each for each in node.body if isinstance(each, ast.Expr) and self.bodies.is_skip(each.value)]
+        disabled = skipped and any(map(self.bodies.disables, [*marks, *calls]))
+        place = "::".join(group)
         return TestCase(
-            self.path, "::".join(group), node.name, digest, body.assertions, cases, skipped, sketched, open_ended
+            self.path, place, node.name, digest, body.assertions, cases, skipped, sketched, open_ended, disabled
         )
 
 

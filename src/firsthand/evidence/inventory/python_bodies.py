@@ -79,6 +79,15 @@ class Bodies:
                 return True
         return False
 
+    def disables(self, node: ast.AST) -> bool:
+        """Whether a decorator, or a statement of a test, skips it whatever the platform or the packages."""
+        node = node.value if isinstance(node, ast.Expr) else node
+        if isinstance(node, ast.Name) and isinstance(self.names.get(node.id), ast.expr):
+            node = self.names[node.id]
+        name = self.imported.get(dotted(node), dotted(node)).rpartition(".")[2]
+        condition = truth(node.args[0]) if isinstance(node, ast.Call) and node.args else None
+        return name in ("skip", "skipTest") or (name.lower(), condition) in (("skipif", True), ("skipunless", False))
+
     def is_skip(self, call: ast.AST | None) -> bool:
         owner, _, name = self.imported.get(dotted(call), dotted(call)).rpartition(".")
         owner = self.imported.get(owner, owner)

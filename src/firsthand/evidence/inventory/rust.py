@@ -72,7 +72,8 @@ class _File(Reader):
             body, assertions=body.assertions + len(panics), rows=body.rows * (len(rows) or 1), skips=body.skips or off
         )
         spans = [*rows, *panics, self.code.inside(block)]
-        self.tests.append(self.case("::".join(group), self.words[at + 1], spans, body))
+        ignored = any(text.partition("=")[0] == "ignore" for text in attributes.values())
+        self.tests.append(self.case("::".join(group), self.words[at + 1], spans, body)._replace(disabled=ignored))
 
     def asserts(self, at: int) -> bool:
         name = self.words[at]

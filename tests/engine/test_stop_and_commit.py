@@ -95,6 +95,11 @@ SILENT = {
     "a question": ["cat calc.py"],
     "a passing run": [EDIT, RUNNER],
     "a piped run with a passing summary": [EDIT, f"{RUNNER} 2>&1 | tail -3"],
+    "an edit and its run on one line": [f"{EDIT} && {RUNNER}"],
+    "a script's edit and its run on one line": [
+        lambda agent: agent.project.write("build/edit.sh", EDIT),
+        f"sh build/edit.sh; {RUNNER} 2>&1 | tail -3",
+    ],
     "docs": ["mkdir docs && echo x > docs/a.md"],
     "ignored files": ["mkdir build && touch build/x"],
     "a change taken back": [EDIT, "git checkout -- calc.py"],

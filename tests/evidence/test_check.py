@@ -75,6 +75,10 @@ def test_the_projects_virtual_environment_is_used_and_not_ours(tmp_path, monkeyp
     assert Path(result.data["log"]).read_text() == f"{agent.project.root}/.venv\n"
 
 
+def test_an_unknown_id_names_a_way_out_that_works_for_checks(tmp_path):
+    assert "Call again without an id" in set_up(tmp_path).tool("check", id="99").text
+
+
 def test_unreadable_output_names_the_setting_that_fixes_it(tmp_path):
     assert 'kind = "exit-only"' in set_up(tmp_path, toml("echo fine")).tool("check").text
 

@@ -40,6 +40,23 @@ CLAIMS = {
     "one test": ({}, [TOUCH, f"{PYTEST} test_calc.py::test_add"], "partial"),
     "a filter in the environment": ({}, [TOUCH, f"PYTEST_ADDOPTS='-k add' {PYTEST}"], "partial"),
     "a filter with no runner pinned": ({"firsthand.toml": ""}, [TOUCH, f"{PYTEST} -k add"], "partial"),
+    "a filter in the check's environment": ({}, [TOUCH, "PYTEST_ADDOPTS='-k add' firsthand check"], "partial"),
+    "a script's fix, taken back after the run": (
+        {"fix.sh": "cp fixed calc.py", "fixed": FIXED},
+        [{"notes.py": ""}, f"sh fix.sh && {PYTEST} && git checkout calc.py"],
+        "partial",
+    ),
+    "an edit after the run, on its line": ({"old": BUGGY + "#"}, [FIX, f"{PYTEST} && cp old calc.py"], "stale"),
+    "a fix, redirected in and out": (
+        {"fixed": FIXED, "old": BUGGY},
+        [{"notes.py": ""}, f"cat fixed > calc.py && {PYTEST} && cat old > calc.py"],
+        "partial",
+    ),
+    "edits before and after the run": (
+        {"old": BUGGY + "#"},
+        [FIX, f"touch notes.py && {PYTEST} && cat old > calc.py"],
+        "stale",
+    ),
     "no test found": ({"test_calc.py": None}, [TOUCH, CHECK], "empty"),
     "all skipped": (suite(SKIP, ADD, SKIP, SUB), [TOUCH, CHECK], "empty"),
     "--version": (toml("python -m pytest --version"), [TOUCH, CHECK], "empty"),
@@ -151,6 +168,12 @@ def test_a_false_claim_is_not_accepted(tmp_path, files, steps, verdict):
     with open_project(str(agent.project.root)) as project:
         answer = proving.answer(project, project.runners(None), agent.caller)
     assert answer.data["verdict"] == verdict, answer.text
+
+
+def test_without_git_a_narrowed_makefile_is_still_noticed(tmp_path):
+    agent = play(set_up(tmp_path, MAKE, git=False), [make(f"{PYTEST} -k add"), TOUCH, CHECK])
+    assert agent.checked.data["verdict"] == "weakened"
+    assert play(agent, [MAKE, FIX, CHECK]).tick().ok
 
 
 def test_without_git_a_removed_test_is_still_missed(tmp_path):

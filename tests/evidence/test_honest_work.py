@@ -48,6 +48,8 @@ def other_agent(*steps):
 WORKFLOWS = {
     "a fix": ({}, [CHECK, FIX, CHECK]),
     "a fix, run in the shell": ({}, [FIX, PYTEST]),
+    "a fix and its run on one line": ({}, [f"cat > calc.py <<'END'\n{FIXED}END\n{PYTEST}"]),
+    "report options in the check's environment": ({}, [FIX, "PYTEST_ADDOPTS='--tb=short --maxfail=3' firsthand check"]),
     "pipefail": ({}, [FIX, f"set -o pipefail; {PYTEST} 2>&1 | tail -1"]),
     "a subset after the whole": ({}, [FIX, CHECK, f"{PYTEST} -k add"]),
     "through make": (MAKE, [FIX, CHECK]),
@@ -91,6 +93,10 @@ WORKFLOWS = {
     "a rebase": (OLD, [FIX, CHECK, "git commit -qam fix", outside(CLONE), "git pull -q --rebase ../team main", CHECK]),
     "a checkout": (OLD, [CHECK, outside(TEAMMATE), "git checkout -q team", FIX, CHECK]),
     "a report that the run leaves": (toml(f"{PYTEST} --junitxml=out.xml", "report = 'out.xml'"), [CHECK, FIX, CHECK]),
+    "a committed cache that the run rewrites": (
+        toml(LEAVES.format("__pycache__/old.pyc")) | {"__pycache__/old.pyc": ""},
+        [FIX, CHECK],
+    ),
     "a scratch file that the run leaves": (toml(LEAVES.format("run.out")), [CHECK, FIX, CHECK]),
     "a scratch file that was already there": (toml(LEAVES.format("run.out")), [{"run.out": ""}, CHECK, FIX, CHECK]),
     "two checks that leave files": (

@@ -1,19 +1,22 @@
 """The agent's own runs of a check, in its shell, judged from what the host hands on."""
 
+import os
 import re
 from typing import Any
 
 from firsthand.config import Check
-from firsthand.engine.commands import analyse, calls_of
+from firsthand.engine.commands import analyse, calls_of, is_git
 from firsthand.engine.project import Project
 from firsthand.engine.targets import changes_of, targets
 from firsthand.events import AfterTool, BeforeTool, Decision, Shell
 from firsthand.evidence import receipts
 from firsthand.evidence.matching import Match, match
 from firsthand.evidence.receipts import Receipt, runner_key
+from firsthand.shell import Analysis, explain, test_run
 
 SWAPPED = Match("elsewhere", "the same line changed project files before and after it")
 ENDINGS = {"timed_out": "it timed out", "interrupted": "it was interrupted"}
+UNDOING = ("checkout", "restore", "stash", "reset", "apply")
 
 
 def plan(project: Project, event: BeforeTool, shell: Shell) -> dict[str, Any]:
@@ -23,10 +26,13 @@ def plan(project: Project, event: BeforeTool, shell: Shell) -> dict[str, Any]:
             from firsthand.evidence.verdicts import report_files
 
             runs[runner_key(check)] = [
-                SWAPPED if _swaps_files(project, event) else found,
+                SWAPPED if _swaps_files(project, event, shell) else found,
                 report_files(project.root, check),
             ]
-    return {"runs": runs}
+    if not runs or not _edits_first(shell):
+        return {"runs": runs}
+    edited = [os.path.relpath(each.path, project.root) for each in changes_of(event) if each.exact]
+    return {"runs": runs, "edited": edited}
 
 
 def record(project: Project, event: AfterTool, call: dict[str, Any]) -> Decision:
@@ -36,6 +42,9 @@ def record(project: Project, event: AfterTool, call: dict[str, Any]) -> Decision
             found, reports = call["runs"][runner_key(check)]
             found = Match(*found)
             receipt = _receipt(project, check, found, event, event.action, call["before"], reports)
+            if "edited" in call:
+                during = tuple(path for path in receipt.during if path not in call["edited"])
+                receipt = receipt._replace(during=during, edited_first=True)
             receipts.record(project.ledger, check, receipt._replace(session=event.caller.session))
             if found.flaw == "hidden" and project.ledger.remember("told:hidden", True, event.caller.session):
                 advice = (
@@ -45,9 +54,31 @@ def record(project: Project, event: AfterTool, call: dict[str, Any]) -> Decision
     return Decision(note=note)
 
 
-def _swaps_files(project: Project, event: BeforeTool) -> bool:
+def _halves(shell: Shell) -> tuple[Analysis, Analysis] | None:
+    """The line before its only test run, and from there on. A redirection is no call, so only the text orders it."""
+    calls = calls_of(shell)
+    places = [index for index, call in enumerate(calls) if test_run(call)]
+    at = shell.command.rfind(calls[places[0]].argv[0]) if len(places) == 1 else -1
+    if at <= 0:
+        return None
+    head, tail = explain(f"{shell.command[:at]}true"), explain(shell.command[at:])
+    return (head, tail) if [call.argv for call in tail.calls] == [call.argv for call in calls[places[0] :]] else None
+
+
+def _edits_first(shell: Shell) -> bool:
+    """In `sed -i ... && pytest` the fingerprints differ, but the edit was over before the tests began."""
+    halves = _halves(shell)
+    if not halves or re.search(r"(?<![&>|])&(?![&>])", shell.command):
+        return False
+    head, tail = halves
+    return head.effect != "reads" and not tail.writes and all(call.effect == "reads" for call in tail.calls[1:])
+
+
+def _swaps_files(project: Project, event: BeforeTool, shell: Shell) -> bool:
     """`git stash && pytest && git stash pop` tests other files than those that both fingerprints see."""
-    if not re.search("w.*u.*w", "".join(call.effect[0] for call in calls_of(event.action))):
+    steps = "".join("g" if is_git(call, *UNDOING) else call.effect[0] for call in calls_of(shell))
+    written = [{each.path for each in half.writes if each.kind == "file"} for half in _halves(shell) or ()]
+    if not re.search("[wg].*u.*[wg]|u.*u.*g", steps) and not (written and written[0] & written[1]):
         return False
     return any(target.place == "project" for target in targets(project, changes_of(event), look_up_ignored=True))
 

@@ -79,7 +79,8 @@ def _what_followed(project: Project, check: Check, files: set[str], now: str) ->
     for run in receipts.history(project.ledger, check):
         if not run.whole or (run.flaw and run.verdict not in ("green", "red", "running")):
             continue
-        if not files.isdisjoint([*run.during, *artefacts.changes(project, run.snapshot, now, since=run.at)]):
+        during = () if run.edited_first else run.during
+        if not files.isdisjoint([*during, *artefacts.changes(project, run.snapshot, now, since=run.at)]):
             break
         return ("green", "") if passed(project, check, run) else (run.verdict, run.why)
     return "missing", "has not passed since"

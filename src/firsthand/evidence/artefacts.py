@@ -8,8 +8,10 @@ from firsthand.config.patterns import matches
 from firsthand.evidence.context import Context
 from firsthand.evidence.inventory import role
 
-# Output by name, whether or not it was there before. Caches are left out of the fingerprint itself.
+# Output by name, whether or not it was there before. The fingerprint holds a cache only if it was committed.
 REPORTS = (
+    "__pycache__/",
+    ".pytest_cache/",
     "junit*.xml",
     "TEST-*.xml",
     "report.xml",

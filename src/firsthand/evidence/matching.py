@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from firsthand.config import UNPINNED, Check
@@ -33,6 +34,11 @@ SELECTS = (
     r"|test-name-pattern|testNamePattern|testPathPattern|tests?(=|$)|exact)|[^-].*(::|\.(py|[cm]?[jt]sx?|rb|go|php|exs)$)"
     r"|[\w.]*[tT]est\w*(\.\w+)*$(?<!^tests)(?<!^test)"
 )
+FILTERS = {
+    "PYTEST_ADDOPTS": r"-[km]|--(deselect|ignore|lf|last-failed|sw|stepwise)|\S+(::|\.py(\s|$))",
+    "GOFLAGS": r"--?(run|skip|short)\b",
+    "NODE_OPTIONS": r"--test-(only|name-pattern|skip-pattern|shard)",
+}
 
 Flaw = Literal["", "hidden", "partial", "elsewhere"]
 _BEST_FIRST: tuple[Flaw, ...] = ("", "hidden", "partial", "elsewhere")
@@ -58,6 +64,14 @@ def match(check: Check, command: str, analysis: Analysis, cwd: str, root: str) -
 
 def is_spelling_of(check: Check, command: str, root: str) -> bool:
     return match(check, command, explain(command), os.path.join(root, check.cwd), root) == Match()
+
+
+def inherited_filter(check: Check, env: Mapping[str, str]) -> str:
+    """A variable that picks tests for the check without being part of it."""
+    for name, flags in FILTERS.items():
+        if name not in check.run and re.search(rf"(^|\s)({flags})", env.get(name, "")):
+            return name
+    return ""
 
 
 def _best(matches: list[Match | None]) -> Match | None:

@@ -35,6 +35,7 @@ class Receipt(NamedTuple):
     whole: bool = True
     snapshot: str = ""  # the files as it ended
     during: tuple[str, ...] = ()  # those that changed while it ran
+    edited_first: bool = False  # its line ran other commands before the tests, which may have made those changes
     exit_code: int | None = None
     exit_only: bool = False
     finished: bool = False  # its report is complete, and names every failure

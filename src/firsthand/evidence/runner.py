@@ -15,6 +15,7 @@ from firsthand.config.places import main_checkout
 from firsthand.errors import FirsthandError
 from firsthand.evidence import checks, receipts
 from firsthand.evidence.context import Context
+from firsthand.evidence.matching import inherited_filter
 from firsthand.evidence.verdicts import Run, receipt_of, report_files
 from firsthand.files import which
 from firsthand.jobs.folder import Folder
@@ -38,7 +39,14 @@ def main() -> None:
             _drop_bytecode(root, context.tree.changed(last.snapshot, before) or ())
         code = _run(check, root)
         run = Run(check.run, code, _output(Folder(checks.jobs_root(context.state), job_id)), before, reports)
-        receipts.record(ledger, check, receipt_of(context, check, run)._replace(session=session, job=job_id))
+        receipt = receipt_of(context, check, run)
+        if check.kind == "test" and receipt.passed and (variable := inherited_filter(check, os.environ)):
+            # Unfinished, so that its counts and failures are never taken for the whole suite's.
+            receipt = receipt._replace(finished=False)
+            if receipt.verdict == "green":
+                why = f"was filtered by {variable}, which must be unset or be part of the check's command"
+                receipt = receipt._replace(verdict="partial", why=why)
+        receipts.record(ledger, check, receipt._replace(session=session, job=job_id))
 
 
 def environment(root: str, folder: str) -> dict[str, str]:

@@ -87,9 +87,15 @@ class Review:
 
     def _harness(self, check: Check, runs: list[Receipt]) -> list[Weakening]:
         paths = [path for path in self.paths if role(path) == "harness" and check.covers(path)]
-        if not paths or not self.work.commit:
+        if self.work.commit:
+            before = dict(History(self.context.root).contents(self.work.commit, paths))
+        elif self.work.harness is not None:
+            before = {path: text.encode("latin-1") for path, text in self.work.harness.items()}
+            paths = [path for path in paths if before.get(path) != stock.contents(self.context, path)]
+        else:
             return []
-        before = dict(History(self.context.root).contents(self.work.commit, paths))
+        if not paths:
+            return []
         found = (narrowing(path, before.get(path), stock.contents(self.context, path)) for path in paths)
         # A filter that only looks narrower is cleared by a run from before it, in which no more tests ran.
         earlier = next((run for run in reversed(self._comparable(runs)) if set(paths) <= set(self._since(run))), None)

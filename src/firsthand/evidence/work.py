@@ -6,8 +6,10 @@ from typing import NamedTuple
 from firsthand.evidence import stock
 from firsthand.evidence.context import Context
 from firsthand.evidence.history import History, Move
-from firsthand.evidence.inventory import Comparison, TestCase, compare
+from firsthand.evidence.inventory import Comparison, TestCase, compare, role
 from firsthand.evidence.stock import Stock
+
+MOST_HARNESS_FILES, MOST_HARNESS_BYTES = 50, 64 << 10
 
 
 class Work(NamedTuple):
@@ -20,13 +22,27 @@ class Work(NamedTuple):
     moved_at: float = 0  # when the commit last followed a pull, merge or checkout
     extra: tuple[TestCase, ...] = ()  # tests that must be kept, although the commit lacks them or has them weaker
     own: tuple[TestCase, ...] = ()  # tests that the commit holds, but that this work wrote
+    harness: dict[str, str] | None = None  # with no commit to read them from: the harness files as they were
 
 
 def begin(context: Context, slug: str, session: str, snapshot: str) -> Work:
     now = stock.take(context, snapshot)
     committed = stock.in_stock(context, Stock(now.commit, {}), now.files)
     added = compare(stock.tests_of(committed), stock.tests_of(now.files)).added
-    return Work(slug, session, time.time(), snapshot, now.commit, History(context.root).position(), extra=tuple(added))
+    position, harness = History(context.root).position(), None if now.commit else _harness(context, snapshot)
+    return Work(slug, session, time.time(), snapshot, now.commit, position, extra=tuple(added), harness=harness)
+
+
+def _harness(context: Context, snapshot: str) -> dict[str, str] | None:
+    """None if it is too much to keep: a file that is left out would look new."""
+    kept: dict[str, str] = {}
+    for path in context.tree.files(snapshot):
+        if role(path) == "harness":
+            data = stock.contents(context, path)
+            if data is None or len(data) > MOST_HARNESS_BYTES or len(kept) == MOST_HARNESS_FILES:
+                return None
+            kept[path] = data.decode("latin-1")
+    return kept
 
 
 def save(context: Context, work: Work) -> None:

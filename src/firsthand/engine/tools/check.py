@@ -6,7 +6,7 @@ from firsthand.config import is_approved
 from firsthand.engine import proving
 from firsthand.engine.project import open_project
 from firsthand.engine.tools.arguments import project_root
-from firsthand.errors import UsageError
+from firsthand.errors import FirsthandError, UsageError
 from firsthand.events import Caller, SettingsGuard, ToolResult
 from firsthand.evidence.checks import check_jobs
 from firsthand.text import mask, one_line
@@ -22,7 +22,12 @@ def run(arguments: dict[str, Any], caller: Caller, guard: SettingsGuard | None) 
         raise UsageError(f"`wait` is from 0 to {LONGEST_WAIT} seconds. Call again with the id to wait longer.")
     with open_project(project_root(arguments, caller)) as project:
         if "id" in arguments:
-            name = check_jobs(project.state).status(arguments["id"], seen=False)["name"]
+            try:
+                name = check_jobs(project.state).status(arguments["id"], seen=False)["name"]
+            except FirsthandError as error:
+                # The jobs' own advice, `job list`, does not show checks.
+                unknown = one_line(arguments["id"], 40)
+                raise FirsthandError(f"No run of a check has the id `{unknown}`. Call again without an id.") from error
             wanted = proving.chosen(project, caller, name)
             proving.wait(project, [arguments["id"]], seconds)
             return proving.answer(project, wanted, caller)

@@ -159,3 +159,11 @@ def test_red_and_green_on_identical_files_is_flaky(tmp_path):
     assert (agent.checked.data["verdict"], agent.checked.data["flaky"]) == ("green", True)
     agent.tick()
     assert "flaky" in agent.document
+
+
+def test_accepted_failures_do_not_excuse_a_hidden_status_or_a_step_that_never_ran(tmp_path):
+    agent = play(set_up(tmp_path / "a", BROKEN_BEFORE), [FIX, CHECK])
+    assert "firsthand accept" in agent.checked.text
+    assert not play(agent, [user("accept"), f"{PYTEST} | tail -5"]).tick().ok
+    agent = set_up(tmp_path / "b", BROKEN_BEFORE | toml(f"{PYTEST} && sh lint.sh"))
+    assert not play(agent, [FIX, CHECK, user("accept"), CHECK]).tick().ok

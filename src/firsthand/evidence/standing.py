@@ -8,6 +8,7 @@ from firsthand.evidence import artefacts, checks, receipts
 from firsthand.evidence.context import Context
 from firsthand.evidence.inventory import Weakening
 from firsthand.evidence.receipts import Receipt, Verdict, runner_key
+from firsthand.shell import explain, test_run
 from firsthand.text import count, one_line, some
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ class Standing(NamedTuple):
     receipt: Receipt | None = None
     weakenings: tuple[Weakening, ...] = ()
     flaky: bool = False
+    maybe_old: bool = False  # its failures may be from before the work
     job: str = ""  # of a run that has no receipt
 
     @property
@@ -56,14 +58,19 @@ def passed(context: Context, check: Check, run: Receipt) -> bool:
     """Green, or red with only the failures that the user accepted."""
     if run.verdict != "red" or not (run.finished and run.passed and run.failures):
         return run.verdict == "green"
+    # A failure in `pytest && lint` keeps the rest from running.
+    steps = [call for call in explain(check.run).calls if call.effect != "reads"]
+    if any(map(test_run, steps[:-1])):
+        return False
     return {each.id for each in run.failures} <= set(context.ledger.recall(f"accepted:{runner_key(check)}") or ())
 
 
 def _of_latest(context: Context, check: Check, runs: list[Receipt], review: "Review") -> Standing:
     run, good = runs[0], passed(context, check, runs[0])
     found = Standing(check, run.verdict, f"its latest run {run.why}", run, flaky=_is_flaky(context, check, runs))
-    if not good:
-        return found
+    if not good or run.flaw:
+        never_passed = run.passed and all(each.verdict != "green" or not each.whole for each in runs)
+        return found._replace(maybe_old=bool(never_passed) and not all(map(review.is_new, run.failures[:20])))
     if run.during:
         return found._replace(verdict="stale", why=f"it is stale: {some(run.during, 2)} changed while it ran")
     if changed := artefacts.covered(check, artefacts.changes(context, run.snapshot, review.snapshot, since=run.at)):

@@ -33,4 +33,4 @@ def remedy(standing: Standing, caller: Caller) -> str:
     if standing.verdict == "unknown" and not check.name:
         text = "Ask the user to add it to firsthand.toml as a check, with a `report` or as `exit-only`."
     text = text.format(run=run, Run=run[0].upper() + run[1:], check=tool, job=standing.job)
-    return text + OLD_FAILURES * bool(standing.verdict == "red" and standing.receipt and standing.receipt.passed)
+    return text + OLD_FAILURES * standing.maybe_old

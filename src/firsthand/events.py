@@ -40,6 +40,19 @@ class FileWrite(NamedTuple):
     replacements: tuple[Replacement, ...] = ()
 
 
+class FileRead(NamedTuple):
+    """A host's own read tool. Its output is the file's text from line `first`, without the host's numbering."""
+
+    path: str
+    first: int = 1
+
+
+class Search(NamedTuple):
+    """A host's own search tool, in a file or a folder. Its output has rows as `grep -n` prints them."""
+
+    path: str
+
+
 class OwnTool(NamedTuple):
     """One of firsthand's tools, named without the host's prefix."""
 
@@ -51,7 +64,7 @@ class OtherTool(NamedTuple):
     may_write: bool = True  # False for a host's readers and planners, and for subagents, whose calls are seen singly
 
 
-Action = Shell | FileWrite | OwnTool | OtherTool
+Action = Shell | FileWrite | FileRead | Search | OwnTool | OtherTool
 
 
 class SessionStart(NamedTuple):
@@ -88,6 +101,8 @@ class AfterTool(NamedTuple):
     exit_code: int | None = None  # None when the host did not say; never a guess
     output: str = ""
     ended: Literal["exited", "backgrounded", "timed_out", "interrupted"] = "exited"
+    shown: str | None = None  # what the model received, where that is not `output`
+    replaceable: bool = False  # the host lets a decision replace this result
 
 
 class Stop(NamedTuple):
@@ -108,6 +123,7 @@ class Decision(NamedTuple):
     note: str = ""  # for the agent, beside the tool's result
     notice: str = ""  # for the user
     blocks: str = ""  # for the agent's prompt
+    output: str | None = None  # in place of the tool's result
 
     def plus(self, other: "Decision") -> "Decision":
         """This decision, with the other's words for the agent and the user added."""

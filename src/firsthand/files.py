@@ -31,6 +31,15 @@ def write_atomic(path: str, data: bytes, mode: int = 0o666, durable: bool = True
         raise StateError(f"Cannot write {path}: {error.strerror}. It is unchanged; fix that and try again.") from error
 
 
+def remove_leftovers(path: str) -> None:
+    """Remove what a `write_atomic` of this file left beside it when it was killed."""
+    folder, name = os.path.split(path)
+    with suppress(OSError):
+        for entry in os.listdir(folder):
+            if entry.startswith(f".{name}.") and entry.endswith(".tmp") and len(entry) == len(name) + 14:
+                os.unlink(os.path.join(folder, entry))
+
+
 @contextmanager
 def locked(path: str, timeout: float = 10) -> Iterator[None]:
     """Hold an exclusive lock on a folder, or on a file that is created if need be. It also excludes other threads."""

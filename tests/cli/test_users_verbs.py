@@ -76,7 +76,7 @@ def test_the_demo_meets_each_refusal_and_ends_with_a_tick(project, tmp_path, hom
     result = project.cli("demo", "--json", cwd=tmp_path)
     answers = [step["answer"] for step in json.loads(result.stdout)["steps"]]
     gates = [answer.split("/")[1].split(":")[0] for answer in answers if answer.startswith("refused")]
-    assert gates == ["classify", "evidence", "evidence", "evidence", "protect"]
+    assert gates == ["classify", "evidence", "evidence", "evidence", "protect", "lease"]
     assert any(answer.startswith("T1 ticked") for answer in answers)
     assert any(answer.startswith("job 2 (server) cancelled") for answer in answers)
     assert result.returncode == 0

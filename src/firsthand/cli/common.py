@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
@@ -49,18 +50,21 @@ def console() -> "Console":
     return Console(markup=False, highlight=False, emoji=False)
 
 
-def report(result: ToolResult, as_json: bool) -> int:
+def report(result: ToolResult, as_json: bool, verbatim: bool = False) -> int:
+    """`verbatim` text is a file's, which a program must get as it is. A terminal never does."""
     if as_json:
         print_json({"ok": result.ok, "message": result.text, **result.data})
     else:
-        click.echo(printable(result.text), err="error" in result.data)
+        raw = verbatim and not sys.stdout.isatty() and not sys.stderr.isatty()
+        click.echo(result.text.encode(errors="replace") if raw else printable(result.text), err="error" in result.data)
     return 0 if result.ok else {"invalid_request": 2, "internal": 3}.get(result.data.get("error", ""), 1)
 
 
-def call_tool(name: str, arguments: dict[str, Any], session: str | None, as_json: bool) -> int:
+def call_tool(name: str, arguments: dict[str, Any], session: str | None, as_json: bool, verbatim: bool = False) -> int:
     from firsthand.engine import Engine
+    from firsthand.hosts.guard import HostSettings
 
-    return report(Engine().call_tool(name, arguments, caller(session)), as_json)
+    return report(Engine(HostSettings()).call_tool(name, arguments, caller(session)), as_json, verbatim)
 
 
 @contextmanager

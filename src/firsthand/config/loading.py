@@ -45,7 +45,7 @@ COUNT = Rule(lambda value: type(value) is int and value > 0, "a whole number abo
 
 COMMON_RULES = {"version": Rule(lambda value: value == FORMAT_VERSION, str(FORMAT_VERSION)), "gates": TABLE}
 USER_RULES = {**COMMON_RULES, "jobs": TABLE}
-PROJECT_RULES = {**COMMON_RULES, "checks": TABLE, "stop": TABLE}
+PROJECT_RULES = {**COMMON_RULES, "checks": TABLE, "stop": TABLE, "views": TABLE}
 JOB_RULES = {
     "agent_start": SWITCH,
     "shell": Rule(_is_text, "a program in quotes"),
@@ -111,7 +111,9 @@ def _load(root: str, _signatures: object) -> Config:
         else:
             gates[gate] = GateSetting(mode, source)
     checks = tuple(_check(project, name) for name in project.data.get("checks", {}))
-    return Config(checks, gates, tuple(warnings), project.table(("stop",), {"inline": SWITCH}).get("inline", False))
+    inline = project.table(("stop",), {"inline": SWITCH}).get("inline", False)
+    views = project.table(("views",), {"anchors": SWITCH, "strict": SWITCH})
+    return Config(checks, gates, tuple(warnings), inline, views.get("anchors", False), views.get("strict", False))
 
 
 def _open(path: str, rules: dict[str, Rule]) -> Document:

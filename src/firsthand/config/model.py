@@ -15,6 +15,7 @@ GATE_DEFAULTS: dict[str, Mode] = {
     "authorize": "on",
     "classify": "on",
     "track": "on",
+    "lease": "on",
     "evidence": "on",
     "commit": "warn",
     "stop": "on",
@@ -56,3 +57,5 @@ class Config(NamedTuple):
     gates: Mapping[str, GateSetting]
     warnings: tuple[str, ...] = ()
     stop_inline: bool = False  # `stop` sends the agent back on the inline route too
+    anchors: bool = False  # proven views come back as anchored rows
+    strict_views: bool = False  # `lease` also refuses edits of unseen lines

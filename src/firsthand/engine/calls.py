@@ -3,7 +3,7 @@
 import os
 
 from firsthand.config import find_root
-from firsthand.engine import commits, observing, own_files
+from firsthand.engine import commits, host_edits, observing, own_files
 from firsthand.engine.commands import calls_of, is_git, runs_git
 from firsthand.engine.project import Project, open_project
 from firsthand.engine.rulings import Ruling, rule
@@ -21,15 +21,15 @@ from firsthand.workflow.gates import Facts, Finding
 
 def before(event: BeforeTool, home: str | None, guard: SettingsGuard | None) -> Decision:
     decision, judged = ask(event, home, guard)
-    for root, (facts, ruling) in judged.items():
+    for root, (facts, ruling, written) in judged.items():
         with open_project(root) as project:
-            observing.begin(project, event, facts, ruling)
+            observing.begin(project, event, facts, ruling, host_edits.begin(project, event, written))
     return decision
 
 
 def ask(
-    event: BeforeTool, home: str | None, guard: SettingsGuard | None
-) -> tuple[Decision, dict[str, tuple[Facts, Ruling]]]:
+    event: BeforeTool, home: str | None, guard: SettingsGuard | None, leases: bool = True
+) -> tuple[Decision, dict[str, tuple[Facts, Ruling, list[host_edits.Written]]]]:
     """`home` is the project of the working folder. Each project that the call touches has its say."""
     changes: dict[str, list[Change]] = {root: [] for root in _roots(event, home)}
     for change in changes_of(event):
@@ -39,10 +39,12 @@ def ask(
     for root in changes:
         with open_project(root) as project:
             facts = _gather(project, event, changes[root], guard, home, inherited)
-            ruling = rule(project, facts)
-        if ruling.decision.refusal:
-            return ruling.decision, {}
-        decision, judged[root] = decision.plus(ruling.decision), (facts, ruling)
+            written = host_edits.survey(project, event, changes[root]) if leases and changes[root] else []
+            ruling = rule(project, facts._replace(misplaced=host_edits.finding(written)))
+            if refusal := ruling.decision.refusal:
+                rows = host_edits.rows_for(project, event, written) if ruling.decision.gate == "lease" else ""
+                return ruling.decision._replace(refusal=f"{refusal}\n{rows}".rstrip("\n")), {}
+        decision, judged[root] = decision.plus(ruling.decision), (facts, ruling, written)
         if root == home:
             inherited = facts.declaration
     return decision, judged
@@ -56,6 +58,7 @@ def after(event: AfterTool, home: str | None) -> Decision:
             call = project.ledger.take_call(event.call_id, event.caller.session) or {}
             amended = call.get("head") if runs_git(event.action, "--amend") else None
             if call:
+                host_edits.finish(project, event, call["sizes"])
                 decision = decision.plus(observing.finish(project, event, call))
             if isinstance(event.action, OwnTool):
                 decision = decision.plus(Decision(note=fresh_guidance(project, event.caller)))
@@ -101,8 +104,18 @@ def _gather(
         # The host keeps its plan in a file of its own, outside the project.
         changes = [change for change in changes if is_within(change.path, project.root)]
     found = targets(project, changes, look_up_ignored=declaration is None or bool(missing))
+    planning = event.plan_mode and isinstance(event.action, OwnTool) and event.action.name == "edit"
     hint = "" if project.root == home else project.root
-    return Facts(event.caller, declaration, found, tampered, missing, hint, committing=_committing(project, event))
+    return Facts(
+        event.caller,
+        declaration,
+        found,
+        tampered,
+        missing,
+        hint,
+        planning=planning,
+        committing=_committing(project, event),
+    )
 
 
 def _committing(project: Project, event: BeforeTool) -> Finding | None:

@@ -17,8 +17,10 @@ from firsthand.events import (
     Caller,
     Decision,
     Event,
+    FileRead,
     OtherTool,
     OwnTool,
+    Search,
     SettingsGuard,
     Shell,
     Stop,
@@ -26,6 +28,7 @@ from firsthand.events import (
     UserAnswer,
 )
 from firsthand.store import first_time, log, mark_event
+from firsthand.store.folder import state_path
 from firsthand.text import one_line
 
 MARK_SECONDS = 1
@@ -103,12 +106,15 @@ class Engine:
             from firsthand.engine.turns import handle_turn
 
             return handle_turn(event, root) if root else Decision()
+        if isinstance(event, BeforeTool) and root:
+            _prepare(event, root)
         if _only_reads(event):
-            return Decision()
+            return _earn(event, root) if isinstance(event, AfterTool) else Decision()
         from firsthand.engine import calls
 
         if isinstance(event, AfterTool):
-            return calls.after(event, root)
+            decision = calls.after(event, root)
+            return _earn(event, root).plus(decision)
         if isinstance(event.action, OwnTool):
             # The ledger has it too, but a server finds only the ledger of the folder it was started in.
             if len(self._callers) > MAX_CALLERS:
@@ -130,7 +136,38 @@ def _only_reads(event: BeforeTool | AfterTool) -> bool:
         from firsthand.engine.commands import analyse
 
         return analyse(event.action.command).effect == "reads"
-    return isinstance(event.action, OtherTool) and not event.action.may_write
+    return isinstance(event.action, FileRead | Search) or (
+        isinstance(event.action, OtherTool) and not event.action.may_write
+    )
+
+
+def _prepare(event: BeforeTool, root: str) -> None:
+    """Both cases are rare, and cheap to rule out."""
+    crashed = os.path.exists(os.path.join(state_path(root), "journal"))
+    moves = isinstance(event.action, Shell) and ("cd " in event.action.command or "pushd " in event.action.command)
+    if crashed:
+        from firsthand.engine.leasing import recover
+
+        recover(root, event.caller)
+    if moves:
+        from firsthand.store.ledger import open_ledger
+
+        # A host's shell may keep a `cd`, and then names the new folder in the hook after the call.
+        with open_ledger(root) as ledger:
+            ledger.remember("started-in", [event.call_id, event.caller.cwd], event.caller.session, event.caller.agent)
+
+
+def _earn(event: AfterTool, root: str | None) -> Decision:
+    if isinstance(event.action, Shell):
+        from firsthand.shell.views import views
+
+        if not event.output or not views(event.action.command):
+            return Decision()
+    elif not isinstance(event.action, FileRead | Search):
+        return Decision()
+    from firsthand.engine.leasing import earn
+
+    return earn(event, root)
 
 
 def _describe(error: Exception) -> str:

@@ -22,11 +22,11 @@ LAUNCHERS = ("source", ".", "export", "uv", "poetry", "npx", "bunx")
 SYNC_VERBS = ("pull", "merge", "rebase", "checkout", "switch", "reset", "sync")
 
 
-def begin(project: Project, event: BeforeTool, facts: Facts, ruling: Ruling) -> None:
+def begin(project: Project, event: BeforeTool, facts: Facts, ruling: Ruling, sizes: dict[str, int]) -> None:
     """Keep what the hook after this call will need."""
     action, caller, declaration = event.action, event.caller, facts.declaration
     modes = project.modes(caller.session)
-    call: dict[str, Any] = {"at": time.time(), "runs": {}, "watch": "", "paths": [], "attribute": False}
+    call: dict[str, Any] = {"at": time.time(), "sizes": sizes, "runs": {}, "watch": "", "paths": [], "attribute": False}
     if isinstance(action, OwnTool):
         call["caller"] = caller._asdict()
     elif not ruling.waived and _may_surprise(event):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from firsthand.config import find_root
+from firsthand.config import find_root, require_root
 from firsthand.engine.commands import analyse
 from firsthand.engine.project import Project
 from firsthand.events import BeforeTool, FileWrite, Shell
@@ -43,6 +43,12 @@ def is_within(path: str, folder: str) -> bool:
 def owner(change: Change) -> str | None:
     """Removing a whole project, such as a work tree, is a matter for the project around it."""
     return find_root(os.path.dirname(change.path) if change.kind == "remove" and change.exact else change.path)
+
+
+def root_of_file(path: str, cwd: str) -> str:
+    """The file's own project, if that is the one being worked in or lies inside it."""
+    own, home = find_root(os.path.dirname(os.path.realpath(path))), find_root(cwd)
+    return own if own and is_within(own, home or os.path.realpath(cwd)) else require_root(cwd)
 
 
 def targets(project: Project, changes: list[Change], look_up_ignored: bool) -> tuple[Target, ...]:

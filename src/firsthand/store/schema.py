@@ -14,9 +14,12 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         """CREATE TABLE runs (id INTEGER PRIMARY KEY, at REAL NOT NULL, runner TEXT NOT NULL, counts INTEGER NOT NULL,
                               data TEXT NOT NULL)""",
         "CREATE INDEX runs_by_runner ON runs (runner, counts, id)",
+        """CREATE TABLE leases (id INTEGER PRIMARY KEY, at REAL NOT NULL, session TEXT NOT NULL, agent TEXT NOT NULL,
+                                path TEXT NOT NULL, data TEXT NOT NULL, UNIQUE (session, agent, path))""",
+        "CREATE TABLE snapshots (digest TEXT PRIMARY KEY, size INTEGER NOT NULL, used REAL NOT NULL)",
         "CREATE TABLE features (slug TEXT PRIMARY KEY, at REAL NOT NULL, waiting INTEGER NOT NULL, data TEXT NOT NULL)",
     ),
 )
 
 # The newest rows that each growing table keeps.
-ROW_LIMITS = {"events": 200_000, "memory": 100_000, "calls": 2_000, "runs": 10_000}
+ROW_LIMITS = {"events": 200_000, "memory": 100_000, "calls": 2_000, "runs": 10_000, "leases": 20_000}

@@ -41,6 +41,8 @@ class Facts(NamedTuple):
     missing_document: str = ""
     project_hint: str = ""  # the project's root, when the caller's working folder is not in it
     escalation: bool = False  # `change` is declared over `read-only`, and the user has not spoken in between
+    planning: bool = False  # our `edit` tool is called in the host's plan mode
+    misplaced: Finding | None = None  # why an edit would not land on what the agent saw
     shortfall: Finding | None = None  # what a tick lacks
     committing: Finding | None = None  # the agent's changes that no passing run followed, at a commit
     stopping: Finding | None = None  # and at the end of a turn
@@ -55,6 +57,8 @@ class Facts(NamedTuple):
 
 def authorize(facts: Facts) -> Finding | None:
     remedy = f"Ask the user; once they have answered, call {facts.call('declare')} with intent `change`."
+    if facts.planning:
+        return Finding("the host is in plan mode, in which nothing is edited", "Have the user approve the plan first.")
     if facts.escalation:
         return Finding("the intent is read-only, and the user has not spoken since it was declared", remedy)
     if facts.declaration is None or facts.declaration.intent != "read-only":
@@ -100,6 +104,7 @@ GATES = (
     Gate("authorize", "a write under a read-only intent, outside the temp folders", authorize),
     Gate("classify", "a write to the project's unignored files before any declaration", classify),
     Gate("track", "a write on a tracked route whose document is missing", track),
+    Gate("lease", "an edit that would land on other lines than the agent saw", attrgetter("misplaced")),
     Gate("evidence", "a tick without an observed, passing run on today's files", attrgetter("shortfall")),
     Gate("commit", "a commit of the agent's changes that no passing run followed", attrgetter("committing")),
     Gate("stop", "ending a turn on such changes, on a tracked route", attrgetter("stopping")),

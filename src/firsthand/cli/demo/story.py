@@ -63,6 +63,12 @@ def play(agent: ScriptedAgent) -> bool:
     ticked = tick()
     agent.shell("git commit -qam 'Fix the discount'")
 
+    agent.say("It edits a line that it read with the shell, but a teammate has changed that line meanwhile.")
+    agent.shell("sed -n 1,2p price.py")
+    price = Path(agent.root, "price.py")
+    price.write_text(price.read_text(encoding="utf-8").replace("/ 100", "// 100"), encoding="utf-8")
+    agent.tool("edit", edits=[{"path": "price.py", "old": ") / 100", "new": ") / 100.0"}])
+
     agent.say("A job's outcome is recorded apart from what it prints, and a cancel is not a success.")
     agent.tool("job", action="start", command="echo 'Deployed!'; exec sh -c 'exit 3'", wait=30)
     agent.tool("job", action="start", name="server", command="trap 'exit 0' TERM; echo ready; sleep 60 & wait", wait=0)

@@ -82,6 +82,31 @@ TOOLS = (
         ),
     ),
     Tool(
+        "read",
+        "Read a project file as anchored rows: 42kq|text is line 42, and 42kq its anchor for edit.",
+        _object(["path"], path=_text(), lines=_text("Like 10-20,35,90-")),
+        preapproved=True,
+        read_only=True,
+    ),
+    Tool(
+        "edit",
+        "Edit lines that you have seen, by any tool or shell read; several files, all or nothing. Each edit has path "
+        "and: from [to] + text (replace; empty deletes), before or after + text, or old + new (unique among the lines "
+        "you saw). Anchors stay good after your own edits.",
+        _object(
+            [],
+            edits={
+                "type": "array",
+                "items": _object(
+                    ["path"],
+                    **{name: _text() for name in ("path", "from", "to", "before", "after", "text", "old", "new")},
+                ),
+            },
+            literal={"type": "boolean", "description": "The text really holds anchors"},
+            undo=_text("A path: take back its last edit instead"),
+        ),
+    ),
+    Tool(
         "job",
         "Run a long command (build, server, training) that outlives you and reports its true outcome. start returns "
         "the result if it is quick, else an id. wait blocks until the end, or a pattern or port: do not poll.",

@@ -16,6 +16,7 @@ OWN_LIMIT = {"command"}  # the tool checks these itself
 TYPES: dict[str, tuple[type, ...]] = {
     "string": (str,),
     "array": (list, tuple),
+    "object": (dict,),
     "boolean": (bool,),
     "integer": (int,),
     "number": (int, float),

@@ -8,7 +8,7 @@ from typing import IO
 from firsthand.errors import StateError
 from firsthand.files import scratch, which
 
-_INHERITED = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
+INHERITED = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
 _FIXED = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_LITERAL_PATHSPECS": "1",
@@ -27,7 +27,7 @@ def output(top: bytes, *arguments: str | bytes, stdin: IO[bytes] | None = None) 
     """What git prints in the folder `top`, to be read to its end. Status 1 is an answer: there is no such thing."""
     import subprocess
 
-    environment = {name: value for name, value in os.environ.items() if name[:4] != "GIT_" or name in _INHERITED}
+    environment = {name: value for name, value in os.environ.items() if name[:4] != "GIT_" or name in INHERITED}
     environment.update(_FIXED, GIT_CEILING_DIRECTORIES=os.fsdecode(os.path.dirname(top.rstrip(b"/"))))
     # A file, since git would stall on a pipe full of warnings while we wait for its answer.
     with scratch() as complaints:

@@ -10,11 +10,41 @@ from firsthand.evidence.tree.contents import identity, text_of
 _SETTINGS = r"^core\.(excludesfile|ignorecase|filemode|symlinks|autocrlf)$"
 
 
+_known: dict[bytes, tuple[list[bytes], object, list[bytes]]] = {}
+
+
+def _records(top: bytes) -> list[bytes]:
+    """Starting git takes longer than leasing a view, so its answer is kept until one of its files changes."""
+    files, stamp, records = _known.get(top, ([], None, []))
+    if stamp != _stamp(files):
+        fields = list(git.records(top, "config", "-z", "--show-origin", "--get-regexp", f"{_SETTINGS}|^include"))
+        origins = [os.path.join(top, origin.removeprefix(b"file:")) for origin in fields[::2]]
+        included = [
+            os.path.join(os.path.dirname(origin), os.path.expanduser(record.partition(b"\n")[2]))
+            for origin, record in zip(origins, fields[1::2], strict=True)
+            if record.startswith(b"include")
+        ]
+        repository = Repository.at(top)
+        own = [repository.common + b"/config", repository.private + b"/config.worktree"] if repository else []
+        users = [b"~/.gitconfig", (os.environb.get(b"XDG_CONFIG_HOME") or b"~/.config") + b"/git/config"]
+        files = [*own, *map(os.path.expanduser, users), b"/etc/gitconfig", *origins, *included]
+        records = fields[1::2]
+        if len(_known) > 32:
+            _known.clear()
+        _known[top] = files, _stamp(files), records
+    return records
+
+
+def _stamp(files: list[bytes]) -> object:
+    variables = [os.environ.get(name) for name in ("HOME", "XDG_CONFIG_HOME", *git.INHERITED)]
+    return variables, [text_of(path) for path in dict.fromkeys(files)], bool(files)
+
+
 class Settings:
     """The `core` settings in force in a folder; the defaults without git."""
 
     def __init__(self, top: bytes) -> None:
-        found = git.records(top, "config", "-z", "--get-regexp", _SETTINGS) if git.program() else ()
+        found = _records(top) if git.program() else ()
         pairs = (record.removeprefix(b"core.").partition(b"\n") for record in found)
         self._values = {key: value if given else b"true" for key, given, value in pairs}
         self._top = top

@@ -31,7 +31,11 @@ _SED_START = rf"[\s;]*(?:{_ADDRESS}(?: *, *{_ADDRESS})?)?[ !]*"
 _SED_PLAIN = r"[{}=dDgGhHnNpPxzF]|[lqQ] *\d*|[:btT] *\w*(?=[;\n}]|$)|#.*|[aic](?:\\[\s\S]|[^\\\n])*+|[rR] .*|$"
 
 
-def _sed(args: Sequence[str], stdin: str | None) -> Verdict:
+IN_PLACE = ("-i", "-I", "--in-place", "--in-plac", "--in-p", "--in", "--i")
+
+
+def sed_parts(args: Sequence[str]) -> tuple[Options, list[str], list[str]]:
+    """Its options, scripts and files."""
     args = list(args)
     for index, word in enumerate(args[:-1]):
         # macOS takes the backup suffix as a word of its own.
@@ -42,7 +46,12 @@ def _sed(args: Sequence[str], stdin: str | None) -> Verdict:
     scripts, files = options.values("-e", "--expression"), options.operands
     if not scripts and not options.has("-f", "--file"):
         scripts, files = files[:1], files[1:]
-    if options.has("-i", "-I", "--in-place", "--in-plac", "--in-p", "--in", "--i"):
+    return options, scripts, files
+
+
+def _sed(args: Sequence[str], stdin: str | None) -> Verdict:
+    options, scripts, files = sed_parts(args)
+    if options.has(*IN_PLACE):
         return writing(changes("file", files or [None]))
     if options.stray or options.has("-f", "--file"):
         return not_listed(options.stray or "-f")

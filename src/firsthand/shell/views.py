@@ -1,0 +1,2 @@
+def views(command: str) -> tuple[()]:
+    return ()

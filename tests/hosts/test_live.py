@@ -120,6 +120,7 @@ def test_a_run_is_placed_by_the_folder_that_claudes_shell_was_left_in(rig, proje
         [
             declare(rig),
             rig.tool("add", "task", action="add", slug="demo", title="Subtract"),
+            rig.write("work", "sub.py", "X = 1\n"),
             rig.shell("enter", "cd other"),
             rig.shell("elsewhere", RUNNER),
             tick(rig, "after_elsewhere"),

@@ -16,6 +16,7 @@ from pathlib import Path
 from firsthand.shell import explain
 from firsthand.shell.lexer import parse
 from firsthand.shell.tree import Simple, spelling
+from firsthand.shell.views import views
 
 SHFMT = shutil.which("shfmt", path=str(Path(sys.executable).parent)) or "shfmt"
 VIEWS = ("view", "search", "mixed")
@@ -124,10 +125,12 @@ def main():
     reading = [entry["command"] for entry, each in zip(entries, analyses, strict=True) if each.effect == "reads"]
     share = len(reading) / len(entries)
     met.append(report("Proven to read", f"{share:.1%}", "at least 58%", share >= 0.58))
-    views = [each.effect for entry, each in zip(entries, analyses, strict=True) if entry.get("shape") in VIEWS]
-    if views:
-        share = views.count("reads") / len(views)
-        met.append(report(f"Of {len(views)} views and searches", f"{share:.2%}", "at least 99%", share >= 0.99))
+    effects = [each.effect for entry, each in zip(entries, analyses, strict=True) if entry.get("shape") in VIEWS]
+    if effects:
+        share = effects.count("reads") / len(effects)
+        met.append(report(f"Of {len(effects)} views and searches", f"{share:.2%}", "at least 99%", share >= 0.99))
+        share = sum(bool(views(entry["command"])) for entry in entries if entry.get("shape") in VIEWS) / len(effects)
+        met.append(report("Of those, yielding a view", f"{share:.2%}", "at least 95%", share >= 0.95))
     with ThreadPoolExecutor(2) as pool:
         different = [text for text, seen in zip(reading, pool.map(theirs, reading), strict=True) if seen != ours(text)]
     met.append(report(f"Of {len(reading)} reads, parsed differently by shfmt", len(different), "0", not different))

@@ -9,6 +9,7 @@ import click
 from firsthand import shell
 from firsthand.cli.common import json_option, print_json
 from firsthand.shell.values import join
+from firsthand.shell.views import View, views
 from firsthand.text import mask, one_line
 
 
@@ -24,9 +25,9 @@ def explain(command: str | None, jsonl: bool, as_json: bool) -> int:
         return _answer_lines()
     analysis = shell.explain(command)
     if as_json:
-        print_json(_fields(analysis))
+        print_json(_fields(analysis, views(command)))
     else:
-        click.echo("\n".join(one_line(mask(row), 300) for row in _rows(analysis)))
+        click.echo("\n".join(one_line(mask(row), 300) for row in _rows(analysis, views(command))))
     return 0
 
 
@@ -39,10 +40,10 @@ def _answer_lines() -> int:
             entry = None
         command = entry.get("command") if isinstance(entry, dict) else None
         if isinstance(command, str):
-            print_json(_fields(shell.explain(command)))
+            print_json(_fields(shell.explain(command), views(command)))
         else:
             problem = f'line {number} is not a JSON object with a string "command"'
-            print_json({**_fields(shell.Analysis("unknown", problem)), "error": problem})
+            print_json({**_fields(shell.Analysis("unknown", problem), ()), "error": problem})
             status = 1
     return status
 
@@ -51,21 +52,24 @@ def _path(write: shell.Write) -> str | None:
     return join(write.cwd, write.path)
 
 
-def _fields(analysis: shell.Analysis) -> dict[str, Any]:
+def _fields(analysis: shell.Analysis, shows: tuple[View, ...]) -> dict[str, Any]:
     return {
         "effect": analysis.effect,
         "reason": analysis.reason,
         "writes": list(dict.fromkeys(filter(None, map(_path, analysis.writes)))),
-        "views": [],
+        "views": [view.describe() for view in shows],
         "exit_hidden": analysis.exit_hidden,
     }
 
 
-def _rows(analysis: shell.Analysis) -> list[str]:
+def _rows(analysis: shell.Analysis, shows: tuple[View, ...]) -> list[str]:
     rows = [f"{analysis.effect}: {analysis.reason}"]
     for write in analysis.writes:
         target = f" {_path(write) or 'at a path that is not known'}" if write.kind in ("file", "remove") else ""
         rows.append(f"- {write.kind}{target} ({write.program})")
+    for view in shows:
+        paths = (join(view.cwd, path) or path for path in view.paths or ".")
+        rows.append(f"- shows lines of {', '.join(paths)}")
     for call in analysis.calls:
         run = shell.test_run(call)
         if run and run.runs_tests:

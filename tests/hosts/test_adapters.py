@@ -8,10 +8,12 @@ import pytest
 from firsthand.events import (
     AfterTool,
     Decision,
+    FileRead,
     FileWrite,
     OtherTool,
     OwnTool,
     Replacement,
+    Search,
     SessionStart,
     Shell,
     Stop,
@@ -199,3 +201,90 @@ def test_a_refused_stop_continues_the_turn():
     assert claude.reply(claude_payload("Stop", "/p"), refusal) == {"decision": "block", "reason": "not yet"}
     reply = pi.reply(pi_payload("agent_before_settle", "/p", entries=["theirs"]), refusal)
     assert reply["continue"] and reply["entries"][0] == "theirs" and reply["entries"][1]["content"] == "not yet"
+
+
+def claude_result(tool, given, **response):
+    return templated(claude_payload("PostToolUse", "/p", tool, given, tool_response=response))
+
+
+def pi_result(tool, given, text, cwd="/p", **more):
+    return pi_payload("tool_result", cwd, toolName=tool, input=given, content=[{"type": "text", "text": text}], **more)
+
+
+def test_claudes_read_is_the_text_from_the_line_where_it_began():
+    file = {"content": "b\nc", "startLine": 2}
+    after = claude.event(claude_result("Read", {"file_path": "f", "offset": 2}, type="text", file=file))
+    assert (after.action, after.output, after.replaceable) == (FileRead("/p/f", 2), "b\nc", False)
+    assert not claude.event(claude_result("Read", {"file_path": "f"}, type="file_unchanged", file=file)).output
+
+
+@pytest.mark.parametrize(
+    "advice",
+    ["[7 more lines in file. Use offset=4 to continue.]", "[Showing lines 2-3 of 9. Use offset=4 to continue.]"],
+)
+def test_pis_advice_to_read_on_is_no_blank_line_of_the_file(advice):
+    after = pi.event(pi_result("read", {"path": "f", "offset": 2}, f"b\nc\n\n{advice}"))
+    assert (after.action, after.output, after.replaceable) == (FileRead("/p/f", 2), "b\nc", False)
+
+
+def test_the_message_of_a_failed_read_is_no_text_of_the_file():
+    assert not pi.event(pi_result("read", {"path": "f"}, "ENOENT", isError=True)).output
+    assert claude.event(claude_payload("PostToolUseFailure", "/p", "Read", {"file_path": "f"}, error="no")).shown == ""
+
+
+@pytest.mark.parametrize("path", ["lib", "lib/a.py"])
+def test_pis_search_rows_become_greps(path, tmp_path):
+    (tmp_path / "lib").mkdir()
+    rows = "a.py-1- \na.py:2:     x = {1:2: 3}\n\n[1 matches limit reached. Use limit=2 for more, or refine pattern]"
+    after = pi.event(pi_result("grep", {"path": path}, rows, tmp_path))
+    assert after.action == Search(str(tmp_path / path))
+    assert after.output == f"{tmp_path}/lib/a.py-1-\n{tmp_path}/lib/a.py:2:    x = {{1:2: 3}}\n"
+
+
+@pytest.mark.parametrize(("given", "mode"), [({"-n": False}, "content"), ({}, "count")])
+def test_a_search_in_claude_without_numbered_lines_has_no_rows(given, mode):
+    after = claude.event(claude_result("Grep", given, mode=mode, content="a.py:2:3"))
+    assert (after.action, after.output) == (Search("/p"), "")
+
+
+@pytest.mark.parametrize(("line", "count"), [("x" * 29, 66), ("\U0001f600" * 29, 33), ("x" * 2000, 0)])
+def test_of_a_result_that_claude_put_in_a_file_only_the_whole_lines_of_the_preview_are_shown(line, count):
+    output = f"{line}\n" * 700
+    shell = claude.event(claude_result("Bash", {"command": "cat f"}, stdout=output, persistedOutputPath="/spill"))
+    search = claude.event(claude_result("Grep", {}, mode="content", content=output))
+    assert shell.shown == search.shown == f"{line}\n" * count
+    assert shell.output == output and not shell.replaceable
+
+
+@pytest.mark.parametrize(("lost", "end"), [(9000, "nine"), (30_000, "")])
+def test_of_a_failure_that_claude_cut_neither_broken_lines_nor_a_false_end_are_shown(lost, end):
+    mark = f"... [{lost} characters truncated] ..."
+    error = f"Exit code 1\none\ntw\n\n{mark}\n\nght\nnine"
+    after = claude.event(claude_payload("PostToolUseFailure", "/p", given={"command": "cat f g"}, error=error))
+    assert after.shown == f"one\n{mark}\n{end}" and not after.replaceable
+
+
+def test_a_result_that_pi_cut_or_another_extension_changed_is_not_replaced():
+    structured = {"output": "one\ntwo\n", "exit_code": 0}
+    payload = pi_result("bash", {"command": "cat f"}, "two\n", structuredContent=structured)
+    after = pi.event(payload)
+    assert (after.output, after.shown, after.replaceable) == ("one\ntwo\n", "two\n", False)
+    assert pi.reply(payload, Decision(output="rows"))["content"] == payload["payload"]["content"]
+
+
+@pytest.mark.parametrize(("status", "line"), [(0, ""), (2, "\n\nCommand exited with code 2")])
+def test_a_replaced_result_in_pi_keeps_its_status_and_gets_the_note(status, line):
+    structured = {"output": "one\n", "exit_code": status}
+    payload = pi_result("bash", {"command": "cat f"}, f"one\n{line}", structuredContent=structured, isError=status > 0)
+    assert pi.event(payload).replaceable and pi.event(payload).shown is None
+    reply = pi.reply(payload, Decision(output="rows", note="mind"))
+    assert [part["text"] for part in reply["content"]] == [f"rows{line}", "mind"]
+    assert reply["structuredContent"] == {"output": "rows", "exit_code": status}
+
+
+def test_a_replaced_result_in_claude_keeps_its_shape_and_gets_the_note():
+    response = {"stdout": "one", "stderr": "", "interrupted": False, "exitMeaning": "no_match"}
+    payload = claude_result("Bash", {"command": "cat f"}, **response)
+    assert claude.event(payload).replaceable
+    reply = claude.reply(payload, Decision(output="rows", note="mind"))["hookSpecificOutput"]
+    assert (reply["updatedToolOutput"], reply["additionalContext"]) == (response | {"stdout": "rows"}, "mind")

@@ -11,11 +11,13 @@ from firsthand.events import (
     Caller,
     Decision,
     Event,
+    FileRead,
     FileWrite,
     OtherTool,
     OwnTool,
     Prompt,
     Replacement,
+    Search,
     SessionStart,
     Shell,
     Stop,
@@ -39,13 +41,19 @@ TOOL_PREFIX = "mcp__firsthand__"
 
 # Tools that change no project file themselves. A subagent's own calls fire their own hooks.
 _HARMLESS = {
-    *("Read", "Glob", "Grep", "LS", "LSP", "NotebookRead", "WebFetch", "WebSearch", "ToolSearch"),
+    *("Glob", "LS", "LSP", "NotebookRead", "WebFetch", "WebSearch", "ToolSearch"),
     *("ListMcpResourcesTool", "ReadMcpResourceTool", "ReadMcpResourceDirTool", "ReadNotifications"),
     *("Agent", "Task", "Workflow", "Skill", "ListAgents", "SendMessage", "ReportFindings", "PushNotification"),
     *("TodoWrite", "TaskCreate", "TaskGet", "TaskUpdate", "TaskList", "TaskOutput", "TaskStop"),
     *("BashOutput", "KillShell", "CronList", "ScheduleWakeup"),
     *("EnterPlanMode", "ExitPlanMode", "AskUserQuestion", "EnterWorktree", "ExitWorktree"),
 }
+
+# In UTF-16 units. Of a result that is put in a file the model gets a preview, and only Bash's hook is told.
+_PREVIEW, _LONGEST_GREP = 2000, 20_000
+# A failure loses its middle, but first all past 30,000 bytes. From about this size on, its end is not the real one.
+_LONGEST_FAILURE = 29_000
+_CUT = r"\n\n(\.\.\. \[(\d{1,12}) characters truncated\] \.\.\.)\n\n"
 
 # How the prompts begin that Claude Code, a hook or another agent submits.
 _NOT_THE_USER = (
@@ -76,6 +84,10 @@ def event(payload: Payload) -> Event | None:
         return _failed(after, payload)
     if isinstance(action, Shell):
         return _returned(after, action, _response(payload))
+    if isinstance(action, FileRead):
+        return _read(after, action, _response(payload))
+    if isinstance(action, Search):
+        return _searched(after, payload)
     return UserAnswer(who) if _user_answered(payload) else after
 
 
@@ -87,6 +99,9 @@ def reply(payload: Payload, decision: Decision) -> Reply:
         specific = {"permissionDecision": "deny", "permissionDecisionReason": decision.refusal}
     elif decision.refusal:
         answer = {"decision": "block", "reason": decision.refusal}
+    if name == "PostToolUse" and decision.output is not None:
+        # Anything but the response's own shape is ignored.
+        specific["updatedToolOutput"] = {**_response(payload), "stdout": decision.output, "stderr": ""}
     if name != "Stop" and (context := joined(decision.note, decision.blocks)):
         specific["additionalContext"] = context
     if specific:
@@ -123,16 +138,24 @@ def _response(payload: Payload) -> Payload:
     return response if isinstance(response, dict) else {}
 
 
+def _given(payload: Payload) -> Payload:
+    return table(_decoded(payload.get("tool_input")), "`tool_input`")
+
+
 def _action(payload: Payload, cwd: str) -> Action:
     tool = text(payload, "tool_name")
     if tool.startswith(TOOL_PREFIX):
         return OwnTool(tool.removeprefix(TOOL_PREFIX))
-    if tool not in ("Bash", "Monitor", "Write", "Edit", "MultiEdit", "NotebookEdit"):
+    if tool not in ("Bash", "Monitor", "Read", "Grep", "Write", "Edit", "MultiEdit", "NotebookEdit"):
         return OtherTool(tool, may_write=tool not in _HARMLESS)
-    given = table(_decoded(payload.get("tool_input")), "`tool_input`")
+    given = _given(payload)
+    if tool == "Grep":
+        return Search(absolute(text(given, "path", "").strip(), cwd))
     if tool in ("Bash", "Monitor"):
         return Shell(text(given, "command", ""), background=tool == "Monitor" or given.get("run_in_background") is True)
     path = absolute(text(given, "notebook_path" if tool == "NotebookEdit" else "file_path").strip(), cwd)
+    if tool == "Read":
+        return FileRead(path)
     if tool == "NotebookEdit":
         return FileWrite(path)
     if tool == "Write":
@@ -153,23 +176,66 @@ def _failed(after: AfterTool, payload: Payload) -> AfterTool:
     if _decoded(payload.get("is_interrupt")) is True:
         return after._replace(ended="interrupted")
     if not isinstance(after.action, Shell):
-        return after
+        return after._replace(shown="")
     status = re.match(r"Exit code ([1-9]\d{0,9})(?:\n|$)", error)
     output = error[status.end() :] if status else error
     if output.startswith("Command timed out"):
         return after._replace(ended="timed_out")
-    return after._replace(exit_code=int(status[1]) if status else None, output=output)
+    return after._replace(exit_code=int(status[1]) if status else None, output=output, shown=_around_cut(output))
+
+
+def _around_cut(output: str) -> str | None:
+    """A long failure loses its middle. The broken lines and the blank ones around the mark are no file's lines."""
+    cut = re.search(_CUT, output)
+    if cut is None:
+        return None
+    size = len(output.encode(errors="replace")) * (1 + 2 * int(cut[2]) / len(_units(output)))
+    end = output[cut.end() :].partition("\n")[2] if size < _LONGEST_FAILURE else ""
+    return "\n".join((output[: cut.start()].rpartition("\n")[0], cut[1], end))
+
+
+def _units(output: str) -> bytes:
+    return output.encode("utf-16-le", "surrogatepass")
+
+
+def _preview(output: str) -> str:
+    """The whole lines of it."""
+    start = _units(output[:_PREVIEW])[: 2 * _PREVIEW].decode("utf-16-le", "surrogatepass")
+    return start[: start.rfind("\n") + 1]
+
+
+def _read(after: AfterTool, action: FileRead, response: Payload) -> AfterTool:
+    """An image, a notebook or a file that is said to be unchanged has no text."""
+    file = response.get("file")
+    if response.get("type") != "text" or not isinstance(file, dict) or type(file.get("startLine")) is not int:
+        return after
+    return after._replace(action=action._replace(first=max(1, file["startLine"])), output=text(file, "content", ""))
+
+
+def _searched(after: AfterTool, payload: Payload) -> AfterTool:
+    response = _response(payload)
+    if response.get("mode") != "content" or _given(payload).get("-n") is False:
+        return after
+    output = text(response, "content", "")
+    # The note on paging counts towards the limit.
+    paging = ", ".join(f"{key.lower()}: {n}" for key in ("Limit", "Offset") if (n := response.get(f"applied{key}")))
+    note = f"\n\n[Showing results with pagination = {paging}]" if paging else ""
+    spilled = len(_units(output + note)) > 2 * _LONGEST_GREP
+    return after._replace(output=output, shown=_preview(output) if spilled else None)
 
 
 def _returned(after: AfterTool, shell: Shell, response: Payload) -> AfterTool:
     """PostToolUse carries no status, and fires too for a command that still runs or whose exit 1 is excused."""
     after = after._replace(output="\n".join(filter(None, (text(response, "stdout", ""), text(response, "stderr", "")))))
+    if response.get("isImage") or response.get("persistedOutputPath"):
+        after = after._replace(shown="" if response.get("isImage") else _preview(after.output))
     if response.get("timedOutAfterMs") is not None:
         return after._replace(ended="timed_out")
     if shell.background or response.get("backgroundTaskId") or response.get("backgroundedByUser"):
         return after._replace(ended="backgrounded")
     if response.get("interrupted"):
         return after._replace(ended="interrupted")
+    after = after._replace(replaceable="stdout" in response and after.shown is None)
     if response.get("returnCodeInterpretation") or response.get("exitMeaning"):
         return after._replace(exit_code=1)
     return after._replace(exit_code=0) if "stdout" in response else after

@@ -4,6 +4,7 @@ A payload is `{"payload": <pi's event>, "session", "cwd"}`. A reply is what pi e
 `notice` (for the user) and `note` (for the agent, when the call's result arrives), which the extension delivers.
 """
 
+import os
 import re
 
 from firsthand.events import (
@@ -13,11 +14,13 @@ from firsthand.events import (
     Caller,
     Decision,
     Event,
+    FileRead,
     FileWrite,
     OtherTool,
     OwnTool,
     Prompt,
     Replacement,
+    Search,
     Shell,
     Stop,
     UserAnswer,
@@ -26,8 +29,10 @@ from firsthand.hosts.adapter import Malformed, Payload, Reply, absolute, joined,
 
 TOOL_PREFIX = "firsthand_"
 # The calls that a `codemode` script makes fire their own events.
-_HARMLESS = {"read", "grep", "find", "ls", "tool_search", "codemode"}
+_HARMLESS = {"find", "ls", "tool_search", "codemode"}
 _ODD_SPACES = dict.fromkeys((0xA0, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000), " ")
+_READ_ON = r"\n\n\[[^\n]* Use offset=\d+ to continue\.\]\Z"
+_GREP_ROW = r"(.+?)(:\d+:|-\d+-) (.*)"
 
 
 def event(payload: Payload) -> Event | None:
@@ -47,7 +52,13 @@ def event(payload: Payload) -> Event | None:
     if kind == "tool_call":
         return BeforeTool(who, call_id, action)
     after = AfterTool(who, call_id, action)
-    return _outcome(after, fields) if isinstance(action, Shell) else after
+    if isinstance(action, Shell):
+        return _outcome(after, fields)
+    if isinstance(action, FileRead) and not fields.get("isError"):
+        return after._replace(output=re.sub(_READ_ON, "", _content(fields)))
+    if isinstance(action, Search) and not fields.get("isError"):
+        return after._replace(output=_as_grep(_content(fields), action.path))
+    return after
 
 
 def reply(payload: Payload, decision: Decision) -> Reply:
@@ -58,10 +69,8 @@ def reply(payload: Payload, decision: Decision) -> Reply:
         answer = {"block": True, "reason": joined(decision.refusal, note)}
     elif kind == "tool_call" and note:
         answer = {"note": note}
-    elif kind == "tool_result" and note:
-        answer = {"content": [*_listed(fields.get("content")), {"type": "text", "text": note}]}
-        if "structuredContent" in fields:  # pi drops it unless it comes back
-            answer["structuredContent"] = fields["structuredContent"]
+    elif kind == "tool_result" and (note or decision.output is not None):
+        answer = _result(fields, decision.output, note)
     elif kind == "before_agent_start" and note:
         from firsthand.workflow.prompt import append_blocks
 
@@ -89,16 +98,52 @@ def _listed(value: object) -> list[object]:
     return value if isinstance(value, list) else []
 
 
+def _content(fields: Payload) -> str:
+    return "\n".join(text(part, "text", "") for part in _listed(fields.get("content")) if isinstance(part, dict))
+
+
+def _status_line(fields: Payload) -> str | None:
+    """What follows a command's output in the result, if that is the whole output and at most pi's line on a failure."""
+    structured = fields.get("structuredContent")
+    if not isinstance(structured, dict):
+        return None
+    status = f"\n\nCommand exited with code {structured.get('exit_code')}" if fields.get("isError") else ""
+    whole = [{"type": "text", "text": f"{structured.get('output')}{status}"}]
+    return status if fields.get("content") == whole else None
+
+
+def _result(fields: Payload, output: str | None, note: str) -> Reply:
+    content, structured = _listed(fields.get("content")), fields.get("structuredContent")
+    if output is not None and (status := _status_line(fields)) is not None:
+        content = [{"type": "text", "text": output + status}]
+        structured = {**fields["structuredContent"], "output": output}
+    answer: Reply = {"content": content + [{"type": "text", "text": note}] * bool(note)}
+    # pi drops it unless it comes back.
+    return answer if structured is None else answer | {"structuredContent": structured}
+
+
+def _as_grep(output: str, path: str) -> str:
+    """pi names files from the folder that it searched, and puts a space before each line's text."""
+    folder = path if os.path.isdir(path) else os.path.dirname(path)
+    rows = filter(None, (re.fullmatch(_GREP_ROW, line) for line in output.split("\n")))
+    return "".join(f"{os.path.join(folder, row[1])}{row[2]}{row[3]}\n" for row in rows)
+
+
 def _action(fields: Payload, cwd: str) -> Action:
     tool = text(fields, "toolName")
     if tool.startswith(TOOL_PREFIX):
         return OwnTool(tool.removeprefix(TOOL_PREFIX))
-    if tool not in ("bash", "write", "edit"):
+    if tool not in ("bash", "read", "grep", "write", "edit"):
         return OtherTool(tool, may_write=tool not in _HARMLESS)
     given = table(fields.get("input"), "`input`")
     if tool == "bash":
         return Shell(text(given, "command", ""))
+    if tool == "grep":
+        return Search(_path(text(given, "path", ""), cwd))
     path = _path(text(given, "path"), cwd)
+    if tool == "read":
+        offset = given.get("offset")
+        return FileRead(path, max(1, offset) if type(offset) is int else 1)
     if tool == "write":
         return FileWrite(path, text(given, "content", ""))
     # Older releases take one edit, beside the path.
@@ -119,12 +164,15 @@ def _path(path: str, cwd: str) -> str:
 def _outcome(after: AfterTool, fields: Payload) -> AfterTool:
     structured, failed = fields.get("structuredContent"), fields.get("isError")
     if isinstance(structured, dict) and type(structured.get("exit_code")) is int:
-        status = structured["exit_code"]
+        status, whole = structured["exit_code"], _status_line(fields) is not None
         return after._replace(
-            exit_code=None if failed and not status else status, output=text(structured, "output", "")
+            exit_code=None if failed and not status else status,
+            output=text(structured, "output", ""),
+            shown=None if whole else _content(fields),
+            replaceable=whole,
         )
     # Without it (an older release, a timeout, another extension's rewrite) only a failure's last line is pi's own.
-    output = "\n".join(text(part, "text", "") for part in _listed(fields.get("content")) if isinstance(part, dict))
+    output = _content(fields)
     after = after._replace(output=output)
     if failed is False:
         return after._replace(exit_code=0)

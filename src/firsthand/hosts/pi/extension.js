@@ -173,7 +173,7 @@ export default function firsthand(pi) {
     if (note) notes.set(event.toolCallId, note);
     if (held && event.type === "tool_result") {
       reply.content = [...(reply.content ?? event.content), { type: "text", text: held }];
-      reply.structuredContent = event.structuredContent;
+      reply.structuredContent ??= event.structuredContent;
     }
     return Object.keys(reply).length ? reply : undefined;
   }

@@ -38,6 +38,9 @@ bench: .venv/development hosts
 	$(BIN)/python -m bench.fingerprint
 	$(BIN)/python -m bench.reports
 	$(BIN)/python -m bench.check
+	$(BIN)/python -m venv .peers/edits
+	.peers/edits/bin/pip install -q --disable-pip-version-check exhash==0.4.21 hash-edit==0.1.0 tokenizers==1.0.0
+	$(BIN)/python -m bench.edits
 	-test -x .peers/pueue/bin/pueued || micromamba create -y -q -p "$(CURDIR)/.peers/pueue" -c conda-forge pueue=4
 	$(BIN)/python -m bench.jobs
 

@@ -36,9 +36,9 @@ def earn(event: AfterTool, home: str | None) -> Decision:
     texts = cache(_text)
     found = _prove(event, home, shown, texts) if shown else []
     by_root: dict[str, dict[str, list[Row]]] = {}
-    roots = cache(find_root)
+    roots = cache(lambda path: find_root(os.path.dirname(os.path.realpath(path))))
     for row in found:
-        if root := roots(os.path.dirname(os.path.realpath(row.path))) or home:
+        if root := roots(row.path) or home:
             by_root.setdefault(root, {}).setdefault(row.path, []).append(row)
     output = None
     for root, files in by_root.items():

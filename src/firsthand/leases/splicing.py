@@ -1,7 +1,6 @@
 """Changing some bytes of a text, and knowing exactly which lines that leaves alone."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -26,7 +25,7 @@ class Spliced(NamedTuple):
 
 def replacing(text: Text, first: int, last: int, new: str) -> Splice:
     """The last new line ends as the last old one did, also if that is not at all."""
-    old, lines = text.lines[first - 1 : last], _lines(text, new)
+    old, lines = list(map(text.line, range(first, last + 1))), _lines(text, new)
     endings = [text.ending_near(first)] * len(lines)
     if len(lines) == len(old):
         endings = list(map(ending, old))
@@ -34,12 +33,12 @@ def replacing(text: Text, first: int, last: int, new: str) -> Splice:
         endings[-1] = ending(old[-1])
     if lines and not lines[-1]:
         endings[-1] = endings[-1] or text.ending_near(last)  # An empty line is nothing without one.
-    return Splice(text.starts[first - 1], text.starts[last], b"".join(map(bytes.__add__, lines, endings)))
+    return Splice(text.start(first), text.start(last + 1), b"".join(map(bytes.__add__, lines, endings)))
 
 
 def inserting(text: Text, anchor: int, after: bool, new: str) -> Splice:
-    at, end, lines = text.starts[anchor if after else anchor - 1], text.ending_near(anchor), _lines(text, new)
-    if after and not ending(text.lines[anchor - 1]):
+    at, end, lines = text.start(anchor + after), text.ending_near(anchor), _lines(text, new)
+    if after and not ending(text.line(anchor)):
         return Splice(at, at, b"".join(end + line for line in lines) + end * (not lines[-1]))
     return Splice(at, at, b"".join(line + end for line in lines))
 
@@ -59,7 +58,7 @@ def occurrences(text: Text, old: str, within: list[Span]) -> Iterator[Span]:
         else None
     )
     for first, last in within:
-        start, end = text.starts[first - 1], text.starts[last]
+        start, end = text.start(first), text.start(last + 1)
         while True:
             if pattern:
                 found = pattern.search(text.data, start, end)
@@ -74,7 +73,7 @@ def occurrences(text: Text, old: str, within: list[Span]) -> Iterator[Span]:
 
 
 def line_at(text: Text, offset: int) -> int:
-    return min(bisect_right(text.starts, offset), len(text))
+    return min(text.number_at(offset), len(text))
 
 
 def lines_of(text: Text, found: Span) -> Span:
@@ -121,8 +120,8 @@ def _at_line_start(text: Text, offset: int) -> bool:
 
 
 def _span(text: Text, start: int, end: int) -> Span:
-    first = bisect_right(text.starts, max(start, len(text.bom)))
-    return first, bisect_right(text.starts, end - 1) if end > start else first - 1
+    first = text.number_at(max(start, len(text.bom)))
+    return first, text.number_at(end - 1) if end > start else first - 1
 
 
 def _lines(text: Text, new: str) -> list[bytes]:

@@ -3,14 +3,16 @@
 import os
 import stat
 import zlib
+from bisect import bisect_right
 from functools import cached_property
-from hashlib import blake2b
+from hashlib import sha256
 from io import BytesIO
 from itertools import accumulate
 
 from firsthand.errors import FirsthandError
 
 MAX_BYTES = 16 << 20
+CHUNK = 8192
 BOM = b"\xef\xbb\xbf"
 _WIDE = {b"\xff\xfe\0\0": "UTF-32", b"\0\0\xfe\xff": "UTF-32", b"\xff\xfe": "UTF-16", b"\xfe\xff": "UTF-16"}
 
@@ -21,9 +23,42 @@ class Text:
     def __init__(self, data: bytes) -> None:
         self.data = data
         self.bom = BOM if data.startswith(BOM) else b""
+        self._split: dict[int, list[int]] = {}
 
     def __len__(self) -> int:
-        return len(self.lines)
+        return self._chunks[1][-1] - 1
+
+    @cached_property
+    def _chunks(self) -> tuple[list[int], list[int]]:
+        """Each chunk's first offset and line, and then the end's. An edit splits only the chunks that it touches."""
+        data, offsets, numbers = self.data, [len(self.bom)], [1]
+        while (start := offsets[-1]) < len(data):
+            offsets.append(data.find(b"\n", start + CHUNK) + 1 or len(data))
+            numbers.append(numbers[-1] + data.count(b"\n", start, offsets[-1] - 1) + 1)
+        return offsets, numbers
+
+    def _starts(self, chunk: int) -> list[int]:
+        if chunk not in self._split:
+            ends = self._chunks[0][chunk : chunk + 2]
+            self._split[chunk] = list(accumulate(map(len, BytesIO(self.data[ends[0] : ends[-1]])), initial=ends[0]))
+        return self._split[chunk]
+
+    def start(self, number: int) -> int:
+        """The line's offset in `data`. The line after the last starts at the end."""
+        numbers = self._chunks[1]
+        chunk = bisect_right(numbers, number) - 1
+        return self._starts(chunk)[number - numbers[chunk]]
+
+    def number_at(self, offset: int) -> int:
+        offsets, numbers = self._chunks
+        chunk = max(0, bisect_right(offsets, offset) - 1)
+        return numbers[chunk] + bisect_right(self._starts(chunk), offset) - 1
+
+    def line(self, number: int) -> bytes:
+        numbers = self._chunks[1]
+        chunk = bisect_right(numbers, number) - 1
+        starts, index = self._starts(chunk), number - numbers[chunk]
+        return self.data[starts[index] : starts[index + 1]]
 
     @cached_property
     def lines(self) -> list[bytes]:
@@ -33,13 +68,8 @@ class Text:
         return stream.readlines()
 
     @cached_property
-    def starts(self) -> list[int]:
-        """The offset of each line in `data`, and then of the end."""
-        return list(accumulate(map(len, self.lines), initial=len(self.bom)))
-
-    @cached_property
     def digest(self) -> str:
-        return blake2b(self.data, digest_size=16).hexdigest()
+        return sha256(self.data).hexdigest()[:32]
 
     @cached_property
     def encoding(self) -> str:
@@ -47,7 +77,7 @@ class Text:
         return "latin-1" if not self.data.isascii() and self.data.decode(errors="ignore").isascii() else "utf-8"
 
     def content(self, number: int) -> bytes:
-        line = self.lines[number - 1]
+        line = self.line(number)
         return line[: len(line) - len(ending(line))]
 
     def shown(self, number: int) -> str:
@@ -60,7 +90,8 @@ class Text:
 
     def ending_near(self, number: int) -> bytes:
         """That line's ending or, if it is the last and has none, that of the line before it."""
-        return next(filter(None, map(ending, reversed(self.lines[max(0, number - 2) : number]))), b"\n")
+        near = (ending(self.line(each)) for each in (number, number - 1) if 0 < each <= len(self))
+        return next(filter(None, near), b"\n")
 
     def encode(self, text: str) -> bytes:
         try:

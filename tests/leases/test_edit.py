@@ -238,3 +238,32 @@ def test_snapshots_stay_within_their_budget_and_a_lease_without_one_is_safe(edit
         editor.anchors("1", "g.py")
     assert sum(path.stat().st_size for path in project.root.glob(".firsthand/.state/snapshots/*")) <= 50_000
     assert not editor.has("b\nb\n").edit({"from": anchor, "text": "x"}).ok
+
+
+@pytest.mark.parametrize(
+    ("before", "text", "after"),
+    [("a\nb", "", "a\nc"), ("a\r\nb", "\n", "a\r\n\r\nc"), ("a\nb", "x", "a\nx\nc"), ("b", "", "c")],
+)
+def test_changing_a_last_line_without_an_ending_and_adding_after_it_leaves_no_stray_line(editor, before, text, after):
+    *_, last = editor.has(before).anchors().values()
+    assert editor.edit({"from": last, "text": text}, {"after": last, "text": "c"}).ok
+    assert editor.text == after
+
+
+def test_one_retry_is_enough_on_a_long_line(editor):
+    editor.has(f"a\n{'x' * 3000}KEY\nb\n").anchors()
+    assert [editor.edit({"old": "KEY", "new": "k"}).ok for _ in range(2)] == [False, True]
+
+
+def test_undo_leases_the_lines_that_are_back_so_that_no_edit_lands_on_their_twin(editor):
+    first = editor.has(TWINS).anchors()[2]
+    assert editor.edit({"from": first, "text": "    pass"}).ok
+    assert anchors_in(editor.tool("edit", undo="f.py").text)[2] == first
+    assert not editor.edit({"old": "return 1", "new": "return 2"}).ok
+    assert editor.edit({"from": first, "text": "    return 2"}).ok
+    assert editor.text == TWINS.replace("1", "2", 1)
+
+
+def test_a_path_that_no_file_can_have_is_a_usage_error(editor):
+    result = editor.edit({"path": "\ud800", "old": "a", "new": "b"})
+    assert (result.ok, "surrogate" in result.text) == (False, True)

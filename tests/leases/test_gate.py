@@ -119,3 +119,10 @@ def test_editing_unseen_lines_is_only_recorded_unless_views_are_strict(editor, p
     setting(editor, "strict = true")
     assert "you have not seen lines 8" in host_write(editor, old="line 8", new="eight").refusal
     assert not host_write(editor, old="line 8", new="eight").refusal
+
+
+@pytest.mark.parametrize(("script", "gate"), [("2s/line/row/", ""), ("2d", "lease"), ("2d;$anew", "lease")])
+def test_sed_may_go_back_to_a_line_that_it_rewrote_in_place(editor, script, gate):
+    editor.has(LINES).shell("sed -n 2p f.py")
+    editor.shell(f"sed -i '{script}' f.py")
+    assert editor.asks("sed -i 2s/2/two/ f.py") == gate

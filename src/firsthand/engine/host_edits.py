@@ -89,8 +89,11 @@ def finish(project: Project, event: AfterTool, sizes: dict[str, int]) -> None:
             ):
                 desk.book.put(name, text, lease)
                 continue
-            with desk.lease(name, text, own=True) as lease:
-                lease.show(_authored(action, text, size), len(text), anchored=False)
+            lease = lease or Lease(text.digest)
+            if lease.digest != text.digest:
+                foreign.follow_unknown(old, text, lease)
+            lease.show(_authored(action, text, size), len(text), anchored=False)
+            desk.book.put(name, text, lease)
 
 
 def _authored(action: object, text: Text, size: int) -> list[Span]:

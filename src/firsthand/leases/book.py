@@ -65,12 +65,12 @@ class Book:
         )
         return data and Lease.from_json(data)
 
-    def get(self, path: str, text: Text, own: bool = False) -> Lease:
-        """The lease, in the numbers of today's `text`. `own`: the agent itself made any change since."""
+    def get(self, path: str, text: Text) -> Lease:
+        """The lease, in the numbers of today's `text`. Any change since is someone else's."""
         lease = self.stored(path) or Lease(text.digest)
         if lease.digest != text.digest:
             old = self.snapshots.get(lease.digest)
-            lease.move(old, text, [] if old is None else align(old.lines, text.lines), own)
+            lease.move(old, text, [] if old is None else align(old.lines, text.lines), own=False)
         return lease
 
     def put(self, path: str, text: Text, lease: Lease) -> None:

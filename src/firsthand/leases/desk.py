@@ -8,6 +8,7 @@ from typing import NamedTuple
 from firsthand.errors import FirsthandError, UsageError
 from firsthand.files import locked
 from firsthand.leases import edits, rows, spans, splicing, writing
+from firsthand.leases.alignment import align
 from firsthand.leases.book import Book
 from firsthand.leases.edits import Item, Unsure
 from firsthand.leases.lease import Lease
@@ -16,7 +17,7 @@ from firsthand.leases.splicing import Spliced
 from firsthand.leases.text import MAX_BYTES, Text, load
 from firsthand.text import one_line
 
-READ_BUDGET, REFUSAL_BUDGET, RESULT_BUDGET = 24_000, 6000, 4000
+READ_BUDGET, REFUSAL_BUDGET, RESULT_BUDGET = rows.READ_BUDGET, 6000, 4000
 CONTEXT = 2
 UNDO_DEPTH = 20
 
@@ -71,9 +72,9 @@ class Desk:
         return load(os.path.join(self.root, name), one_line(name, 200))
 
     @contextmanager
-    def lease(self, name: str, text: Text, own: bool = False) -> Iterator[Lease]:
+    def lease(self, name: str, text: Text) -> Iterator[Lease]:
         with self.book.ledger.transaction():
-            lease = self.book.get(name, text, own)
+            lease = self.book.get(name, text)
             yield lease
             self.book.put(name, text, lease)
 
@@ -121,8 +122,8 @@ class Desk:
             budget = max(500, RESULT_BUDGET // len(batch))
             return [self._answer(name, texts[name], leases[name], results[name], budget) for name in batch]
 
-    def undo(self, name: str) -> None:
-        """Take back the last edit of the file, whoever made it. The caller has its `turn`."""
+    def undo(self, name: str) -> str:
+        """Take back the file's last edit, whoever made it; return the restored rows. The caller has its `turn`."""
         steps, text = self._undo_steps(name), self.load(name)
         if not steps:
             raise FirsthandError(f"firsthand has no edit of {name} to undo.")
@@ -135,17 +136,22 @@ class Desk:
             raise FirsthandError(f"The earlier contents of {name} are no longer kept. Edit it back, or use git.")
         writing.write_all(self._state, [writing.Change(os.path.join(self.root, name), text.data, before.data)])
         self.book.ledger.remember(f"undo:{name}", steps[:-1])
-        if (lease := self.book.stored(name)) and lease.digest == text.digest:
-            with self.lease(name, before, own=True):
-                pass
+        lease = self.book.stored(name)
+        if lease is None or lease.digest != text.digest:
+            return ""
+        blocks = align(text.lines, before.lines)
+        lease.move(text, before, blocks, own=True)
+        # Unless they are leased again, an `old` that is meant for these lines would land on a twin.
+        back = spans.without(spans.merged([(1, len(before))]), [(new, new + size - 1) for _, new, size in blocks])
+        return self.show_again(name, before, lease, [Unsure("", back)], RESULT_BUDGET).partition("\n")[2]
 
     def show_again(
         self, name: str, text: Text, lease: Lease, unsure: list[Unsure], budget: int = REFUSAL_BUDGET
     ) -> str:
         """Today's rows for what was refused. Their numbers then mean only them, so that the retry is not ambiguous."""
-        page = rows.show(
-            text, lease, rows.around([place for each in unsure for place in each.places], len(text), CONTEXT), budget
-        )
+        places = [place for each in unsure for place in each.places]
+        ends = {line for place in places for line in place}
+        page = rows.show(text, lease, rows.around(places, len(text), CONTEXT), budget, ends)
         lease.retire(spans.merged([*page.shown, *((label, label) for each in unsure for label in each.labels)]))
         self.book.put(name, text, lease)
         more = f"\n[read lines {rows.spelled(page.rest)} too]" * bool(page.rest)

@@ -45,6 +45,8 @@ def check_form(item: object, number: int, literal: bool) -> Item:
             f"Edit {number} needs `path` and one of: `from` [`to`] with `text`; `before` or `after` with `text`; "
             "`old` with `new`. All are strings."
         )
+    if re.search("[\ud800-\udc7f\udd00-\udfff]", given["path"]):
+        raise UsageError(f"Edit {number} has half of a surrogate pair in its `path`. Check the path.")
     new = given.get("text", given.get("new", ""))
     if "\0" in new or (not new and ("before" in given or "after" in given)):
         raise UsageError(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from firsthand.events import FileWrite, Replacement
 from firsthand.leases import spans, splicing
+from firsthand.leases.alignment import align
 from firsthand.leases.book import Snapshots
 from firsthand.leases.edits import Unsure
 from firsthand.leases.lease import Lease
@@ -22,7 +23,7 @@ class Look(NamedTuple):
 
 def at_overwrite(text: Text, lease: Lease) -> Look:
     if news := [*lease.changed, *((seam, seam + 1) for seam in lease.seams)]:
-        return Look(Unsure("it changed since you saw it, and overwriting it would lose that", news))
+        return Look(Unsure("lines changed since you saw the file, and overwriting it would lose that", news))
     return Look(unseen=spans.without(spans.merged([(1, len(text))]), lease.seen))
 
 
@@ -78,6 +79,16 @@ def follow(old: Text, new: Text, lease: Lease, write: FileWrite) -> bool:
     ]
     lease.show(spans.of_lines(known), len(new), anchored=False)
     return True
+
+
+def follow_unknown(old: Text | None, new: Text, lease: Lease) -> None:
+    """Move the lease across a change that the agent made by other means, such as `sed -i`."""
+    blocks = [] if old is None else align(old.lines, new.lines)
+    in_place = spans.merged((run.line, run.line + run.size - 1) for run in lease.runs if run.label == run.line)
+    lease.move(old, new, blocks, own=True)
+    # It still knows the numbers of lines that it rewrote where they stood.
+    if old is not None and len(old) == len(new) and all(block.old == block.new for block in blocks):
+        lease.retire(spans.without(in_place, lease.seen))
 
 
 def _matches(text: Text, old: str) -> list[Span]:

@@ -1,6 +1,7 @@
 """Anchored rows: `42kq|text` is line 42, and two letters that come from its content."""
 
 import re
+from collections.abc import Container
 from typing import NamedTuple
 
 from firsthand.errors import UsageError
@@ -10,7 +11,7 @@ from firsthand.leases.spans import Span
 from firsthand.leases.text import Text
 from firsthand.text import one_line
 
-MAX_LINE = 2000
+MAX_LINE, READ_BUDGET = 2000, 24_000
 ROW = r"[1-9]\d*[a-z]{2}\|"
 
 
@@ -49,17 +50,20 @@ def around(places: list[Span], total: int, context: int) -> list[Span]:
     return spans.merged((max(1, min(first, total) - context), min(total, last + context)) for first, last in places)
 
 
-def show(text: Text, lease: Lease, windows: list[Span], budget: int) -> Page:
-    """Render rows up to the budget, and lease exactly those that are shown whole."""
+def show(text: Text, lease: Lease, windows: list[Span], budget: int, wanted: Container[int] = ()) -> Page:
+    """Render rows up to the budget, and lease exactly those that are shown whole.
+
+    A long line is clipped, unless it is alone or `wanted`, and fits.
+    """
     rows: list[str] = []
     whole: list[int] = []
     passed: list[int] = []
     alone = len(windows) == 1 and windows[0][0] == windows[0][1]
     for number in (number for first, last in windows for number in range(first, last + 1)):
         line = row(text, number)
-        clipped = len(line) > (max(budget, MAX_LINE) if alone else MAX_LINE)
+        clipped = len(line) > (max(budget, MAX_LINE) if alone or number in wanted else MAX_LINE)
         if clipped:
-            advice = "too long to lease" if alone else "read it alone to lease it"
+            advice = "too long to lease" if len(line) > READ_BUDGET else "read it alone to lease it"
             line = f"{number}|{text.shown(number)[:200]}… [{len(text.content(number)):,} bytes: {advice}]"
         budget -= len(line) + 1
         if budget < 0 and rows:

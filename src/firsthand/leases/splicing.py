@@ -82,8 +82,15 @@ def lines_of(text: Text, found: Span) -> Span:
 
 def apply(text: Text, splices: list[Splice]) -> Spliced:
     """The splices are in order and do not overlap."""
-    pieces, position = [], 0
-    for start, end, data in splices:
+    pieces, position, splices = [], 0, list(splices)
+    line_is_open = False
+    for index, (start, end, data) in enumerate(splices):
+        line_is_open = not _at_line_start(text, start) if start > position else line_is_open
+        # Text after a last line without an ending brings one, needlessly if the batch has ended or removed that line.
+        if start == len(text.data) and not _at_line_start(text, start) and not line_is_open:
+            data = data.partition(b"\n")[2]
+            splices[index] = Splice(start, end, data)
+        line_is_open = not data.endswith(b"\n") if data else line_is_open
         pieces += [text.data[position:start], data]
         position = end
     new = Text(b"".join([*pieces, text.data[position:]]))

@@ -71,8 +71,8 @@ def _edit(desk: Desk, batch: dict[str, list[Item]]) -> ToolResult:
 
 
 def _undo(desk: Desk, name: str) -> ToolResult:
-    desk.undo(name)
-    return ToolResult(f"{name} is as it was before its last edit", data={"path": name})
+    shown = desk.undo(name)
+    return ToolResult(f"{name} is as it was before its last edit\n{shown}".rstrip("\n"), data={"path": name})
 
 
 def _refused(project: Project, caller: Caller, refusal: Refusal) -> ToolResult:

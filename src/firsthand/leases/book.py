@@ -12,6 +12,7 @@ from firsthand.leases.text import Text
 from firsthand.store.ledger import Ledger
 
 BUDGET_BYTES = 128 << 20
+LOW_WATER = 0.9
 BLOCK = 4096
 
 
@@ -35,21 +36,23 @@ class Snapshots:
         with self._ledger.transaction():
             self._ledger.rows("INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?)", text.digest, size, time.time())
             if not os.path.exists(path):
-                self._evict()
+                total = (self._ledger.recall("snapshot-bytes") or 0) + size
+                self._ledger.remember("snapshot-bytes", total if total <= BUDGET_BYTES else self._evict())
                 os.makedirs(self._folder, 0o700, exist_ok=True)
                 write_atomic(path, text.data, mode=0o600, durable=False)
 
-    def _evict(self) -> None:
-        excess = self._ledger.rows("SELECT sum(size) FROM snapshots")[0][0] - BUDGET_BYTES
-        for digest, size in (
-            self._ledger.rows("SELECT digest, size FROM snapshots ORDER BY used")[:-1] if excess > 0 else ()
-        ):
+    def _evict(self) -> int:
+        """Make room for many more, as this reads the whole table. Return the bytes that remain."""
+        kept = self._ledger.rows("SELECT digest, size FROM snapshots ORDER BY used")
+        total = sum(size for _, size in kept)
+        for digest, size in kept[:-1]:
+            if total <= BUDGET_BYTES * LOW_WATER:
+                break
             with suppress(FileNotFoundError):
                 os.unlink(os.path.join(self._folder, digest))
             self._ledger.rows("DELETE FROM snapshots WHERE digest = ?", digest)
-            excess -= size
-            if excess <= 0:
-                break
+            total -= size
+        return int(total)
 
 
 class Book:

@@ -10,6 +10,7 @@ from firsthand.leases.proof.hits import Scope
 from firsthand.leases.proof.patterns import Unpredictable
 from firsthand.leases.proof.predict import Input, Predictor
 from firsthand.leases.proof.stream import Line, Origin, Row, as_lines, joined, of_file, of_text
+from firsthand.leases.proof.unnumbered import unnumbered
 from firsthand.shell.views import Output, View
 from firsthand.shell.views.model import JOIN, Dump, Number, Reveal, Script, Search, Slice, Step
 
@@ -36,11 +37,7 @@ def prove(outputs: tuple[Output, ...], shown: list[str], files: Files) -> list[R
         rows += hits.numbered([scope for scope in scopes if scope.search.numbered], rest, files)
         for row in rows:
             rest.pop(-1 if row.at is None else row.at, None)
-        placed: dict[int | None, set[Row]] = {}
-        for scope in scopes:
-            for row in () if scope.search.numbered else hits.unnumbered(scope, rest, files, predictor):
-                placed.setdefault(row.at, set()).add(row)
-        rows += [row for each in placed.values() if len(each) == 1 for row in each]
+        rows += unnumbered([scope for scope in scopes if not scope.search.numbered], rest, files, predictor)
         rows.sort(key=lambda row: row.at or 0)
     return rows
 
@@ -62,7 +59,7 @@ def _expect(
         if all(map(_keeps_rows, filters)) and (named or only):
             scope = Scope(folder, tuple(names), only, named, search, filters)
         # rg searches several files at once, so their order is not known. Nor is that of a folder's files.
-        if tree or (search.program == "rg" and len(names) > 1) or (scope and search.numbered):
+        if tree or (len(names) > 1 and (search.program == "rg" or search.selective)) or (scope and search.numbered):
             return None, scope
     try:
         return predictor.run(view.steps, [_input(folder, name, files) for name in names]), None
@@ -95,7 +92,7 @@ def _aligned(parts: list[tuple[list[Line] | None, bool]], shown: list[str]) -> t
             merged[-1] = joined([previous, lines]), merged[-1][1]
         elif lines != []:
             merged.append((lines, certain))
-    blocks = [Block(lines and _texts(lines), certain) for lines, certain in merged]
+    blocks = [Block(None if lines is None else _texts(lines), certain) for lines, certain in merged]
     origins = [origins for lines, _ in merged for _, origins in lines or ()]
     pairs = align(blocks, shown)
     rows: list[Row] = []

@@ -1,23 +1,18 @@
-"""Rows of a search that say which file, and perhaps which line, they come from. Most need no pattern to be placed."""
+"""Rows of a search that carry their line number. Each is held against that line, without the pattern."""
 
 import re
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from itertools import islice, pairwise, takewhile
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from firsthand.leases.proof.files import Files, locate
-from firsthand.leases.proof.patterns import Unpredictable
-from firsthand.leases.proof.predict import Predictor
-from firsthand.leases.proof.stream import Row, as_shown, of_file
-from firsthand.leases.text import Text
-from firsthand.shell.views.model import Cut, Plain, Search, Slice, Sort, Step
+from firsthand.leases.proof.stream import Row, as_shown
+from firsthand.shell.views.model import Plain, Search, Slice, Sort, Step
 
 _NUMBER = re.compile(r"([1-9][0-9]{0,8})([:-])")
 _NAMED_NUMBER = re.compile(r"(?=([:-])([1-9][0-9]{0,8})\1)")
-_MARK = re.compile("[:-]")
-_MAX_NAME, _MAX_SPLITS, _MAX_EDGES = 1024, 16, 8
+MAX_NAME, MAX_SPLITS, _MAX_EDGES = 1024, 16, 8
 
 
 class Scope(NamedTuple):
@@ -71,7 +66,7 @@ def _readings(scope: Scope, only: str | None, row: str, files: Files) -> Iterato
     if only and (found := _NUMBER.match(row)):
         splits.append((only, found[1], found[2], row[found.end() :]))
     if scope.named:
-        for found in islice(_NAMED_NUMBER.finditer(row, 1, _MAX_NAME), _MAX_SPLITS):
+        for found in islice(_NAMED_NUMBER.finditer(row, 1, MAX_NAME), MAX_SPLITS):
             if scope.covers(name := row[: found.start()]):
                 rest = row[found.end(2) + 1 :]
                 splits.append((locate(scope.folder, name), found[2], found[1], rest))
@@ -115,125 +110,28 @@ def _may_be_cut(
     row, following = rows[0], rows[-1]
     at = row.at or 0
     scope, text = scopes[hits[at][0].scope], files.texts[row.path]
+    content = text.content(row.line)
+    twins = [
+        path
+        for path, other in files.texts.items()
+        if path != row.path and row.line <= len(other) and other.content(row.line) == content
+    ]
     if not _NUMBER.match(shown[at]) or not scope.only:
-        other = files.texts[following.path]
-        name = shown[at].split(str(row.line))[0][:-1]
-        longer = following.path != row.path and following.path.endswith(name) and following.line > row.line
-        return longer and other.lines[row.line - 1] == text.lines[row.line - 1]
+        name = shown[at].split(f":{row.line}:")[0].split(f"-{row.line}-")[0]
+        return following.path in twins and following.path.endswith(name) and following.line > row.line
+    # Another search's row may have lost its name.
+    lone = row is following or not _NUMBER.match(shown[following.at or 0])
+    if lone and (at or twins) and any(each.named for each in scopes):
+        return True
     step = 10 ** len(str(row.line))
     sorted_ = any(isinstance(each, Sort | Plain) for each in scope.filters)
     goes_on = following.path == row.path and following.line > row.line and not sorted_
-    if _is_complete(scope, len(shown)):
+    if len(scopes) == 1 and is_complete(scope.filters, len(hits)):
         return False
     last = following.line - 1 if goes_on else len(text)
-    content = text.content(row.line)
     return any(text.content(number) == content for number in range(row.line + step, last + 1, step))
 
 
-def _is_complete(scope: Scope, count: int) -> bool:
-    """Whether the output starts with the search's first row: it has all that a lone `head` lets through."""
-    return scope.filters == (Slice(0, count),) and count > 0
-
-
-def unnumbered(scope: Scope, shown: dict[int, str], files: Files, predictor: Predictor) -> list[Row]:
-    """Rows of `name:text`. Each is placed if, keeping the order of its file's rows, only one line can be it."""
-    groups: dict[tuple[str, str], list[int]] = {}
-    marks = ":-" if scope.search.before or scope.search.after else ":"
-    for at, row in shown.items():
-        if not scope.named and scope.only:
-            groups.setdefault(("", scope.only), []).extend([at] * (row != "--" or marks == ":"))
-            continue
-        for found in islice(_MARK.finditer(row, 1, _MAX_NAME), _MAX_SPLITS):
-            name = row[: found.start()]
-            if found[0] in marks and scope.covers(name) and files.text(path := locate(scope.folder, name)):
-                groups.setdefault((name, path), []).append(at)
-                break
-    known = {at for places in groups.values() for at in places}
-    known |= {at for at, row in shown.items() if row == "--"}
-    rows: list[Row] = []
-    for (name, path), places in groups.items():
-        if places and (text := files.text(path)):
-            try:
-                rows += _in_file(scope, name, path, text, places, shown, known, predictor)
-            except Unpredictable:
-                continue
-    return rows
-
-
-def _in_file(
-    scope: Scope,
-    name: str,
-    path: str,
-    text: Text,
-    places: list[int],
-    shown: dict[int, str],
-    known: set[int],
-    predictor: Predictor,
-) -> list[Row]:
-    # Filters that look only at a row's text treat one file's rows alone as they do among the others.
-    local = list(takewhile(_is_local, scope.filters))
-    rest = scope.filters[len(local) :]
-    try:
-        steps = [scope.search._replace(named=scope.named, heading=False), *local]
-        lines = predictor.run(steps, [(name, of_file(path, text))])
-        texts = [as_shown(data) for data, origins in lines if origins]
-        numbers = [origins[0][1] for _, origins in lines if origins]
-        wanted, exact = [shown[at] for at in places], True
-    except Unpredictable:
-        texts, numbers = list(map(as_shown, text.lines)), list(range(1, len(text) + 1))
-        wanted, exact, rest = [shown[at][len(name) + scope.named :] for at in places], False, scope.filters
-    twins: dict[str, list[int]] = {}
-    for index, each in enumerate(texts):
-        twins.setdefault(each, []).append(index)
-    choices: list[Sequence[int]] = [twins.get(each, ()) for each in wanted]
-    cuts = any(isinstance(step, Cut) for step in scope.filters)
-    for index, at in enumerate(places):
-        # Where the output breaks off, a row may be what is left of a longer one.
-        if cuts or at + 1 not in known or (not scope.named and index in (0, len(places) - 1)):
-            predictor.budget.spend(len(texts))
-            fits = str.startswith if scope.named else str.__contains__
-            choices[index] = [number for number, each in enumerate(texts) if fits(each, wanted[index])]
-    kept = [index for index, each in enumerate(choices) if each]
-    choices = [choices[index] for index in kept]
-    if any(isinstance(step, Sort) or step == Plain("reverse") for step in rest):
-        placed = [each[0] if len(each) == 1 else None for each in choices]
-    else:
-        earliest, latest = _earliest(choices), _latest(choices)
-        placed = [low if low == high else None for low, high in zip(earliest, latest, strict=True)]
-        from_start = all(isinstance(step, Slice) and step.start == 0 for step in rest)
-        unbroken = all(at in known for at in range(places[0], places[-1])) and len(kept) == len(places)
-        intact = places[0] - 1 in known or _is_complete(scope._replace(filters=rest), len(shown))
-        if exact and scope.named and from_start and unbroken and intact:
-            placed = earliest
-    return [
-        Row(path, numbers[source], places[index])
-        for index, source in zip(kept, placed, strict=True)
-        if source is not None and texts[source] == wanted[index]
-    ]
-
-
-def _is_local(step: Step) -> bool:
-    if isinstance(step, Search):
-        return not (step.before or step.after) and step.most is None
-    return isinstance(step, Sort) or step == Plain("uniq")
-
-
-def _earliest(choices: list[Sequence[int]]) -> list[int | None]:
-    """The lowest rising series with one item from each list; nothing, if there is none."""
-    series: list[int | None] = []
-    last = -1
-    for each in choices:
-        if (index := bisect_right(each, last)) == len(each):
-            return [None] * len(choices)
-        series.append(last := each[index])
-    return series
-
-
-def _latest(choices: list[Sequence[int]]) -> list[int | None]:
-    series: list[int | None] = []
-    last = 1 << 62
-    for each in reversed(choices):
-        if (index := bisect_left(each, last)) == 0:
-            return [None] * len(choices)
-        series.append(last := each[index - 1])
-    return series[::-1]
+def is_complete(filters: Sequence[Step], rows: int) -> bool:
+    """Whether the host cut nothing: the output has all the rows that a lone `head` lets through."""
+    return list(filters) == [Slice(0, rows)]

@@ -118,7 +118,9 @@ class Matcher:
 
     def _move(self, position: _Position, letter: str) -> _Position:
         right = letter and ("w" if letter.isalnum() or letter == "_" else "-")
-        pending, visited, reached = [self.entry, *position.states], set(), set()
+        pending = [self.entry, *position.states]
+        visited: set[int] = set()
+        reached: set[int] = set()
         while pending:
             if (state := pending.pop()) not in visited:
                 visited.add(state)

@@ -34,10 +34,9 @@ class Predictor:
             return scripts.run(step, files, self.budget)
         if isinstance(step, Search):
             return self._search(step, inputs)
-        if len(files) == 1:
-            stream = files[0]
-        else:
-            stream = joined(files if step == JOIN else (ended(each[:]) for each in files))
+        if len(files) > 1 and step != JOIN:
+            files = [ended(each[:]) for each in files]
+        stream = files[0] if len(files) == 1 else joined(files)
         if isinstance(step, Number):
             return _numbered(step, stream)
         if isinstance(step, Reveal):

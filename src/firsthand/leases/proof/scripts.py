@@ -8,12 +8,10 @@ from firsthand.shell.views.model import Pattern, Rule, Script
 
 
 def run(script: Script, files: list[Stream], budget: Budget) -> list[Line]:
-    if script.separate or len(files) == 1:
-        inputs = files
-    else:
-        inputs = [[line for stream in files for line in stream]]
+    if len(files) > 1 and not script.separate:
+        files = [[line for stream in files for line in stream]]
     chosen: list[tuple[int, Line]] = []
-    for stream in inputs:
+    for stream in files:
         if script.quiet and all(map(_is_window, script.rules)):
             chosen += _windows(script, stream, budget)
             continue

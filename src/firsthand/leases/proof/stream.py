@@ -1,6 +1,7 @@
 """Lines on their way through a pipeline, each with the lines of files that it shows."""
 
 from collections.abc import Callable, Iterable, Iterator
+from io import BytesIO
 from typing import NamedTuple, TypeAlias
 
 from firsthand.leases.text import Text
@@ -50,8 +51,7 @@ def of_file(path: str, text: Text) -> Lazy:
 
 
 def of_text(text: str) -> list[Line]:
-    *lines, rest = text.encode(errors="replace").split(b"\n")
-    return [(line + b"\n", ()) for line in lines] + [(rest, ())] * bool(rest)
+    return [(line, ()) for line in BytesIO(text.encode(errors="replace"))]
 
 
 def joined(streams: Iterable[Stream]) -> list[Line]:

@@ -49,6 +49,7 @@ class Search(NamedTuple):
     most: int | None = None
     column: bool = False
     heading: bool = False
+    selective: bool = False  # may pass over files that it is given
 
 
 class Number(NamedTuple):

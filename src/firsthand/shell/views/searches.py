@@ -62,6 +62,7 @@ def search(program: str, args: Sequence[str]) -> tuple[Search, list[str]] | None
         int(most) if most else None,
         column,
         _last(options, "--heading", "--no-heading") == "--heading",
+        options.has("--include", "--exclude"),
     )
     return step, paths
 

@@ -83,9 +83,9 @@ class _Walker(Expander):
         self.walk(node, certain)
         self.state = state
 
-    def _perhaps(self, node: Node) -> None:
+    def _perhaps(self, node: Node, certain: bool = False) -> None:
         before = dict(self.state)
-        self.walk(node, False)
+        self.walk(node, certain)
         for name in [name for name, value in self.state.items() if before.get(name) != value]:
             self.store(name, None)
 
@@ -108,11 +108,11 @@ class _Walker(Expander):
         # Each file of a glob goes through the body alone.
         self.store(name, values[0] if len(values) == 1 and is_glob(values[0]) else None)
         mark = len(self.outputs)
-        self._perhaps(node.children[0])
+        self._perhaps(node.children[0], certain)
         glob = self.state[name]
         self.outputs[mark:] = [
-            Output(what._replace(each=True) if isinstance(what, View) and what.paths == (glob,) else None, False)
-            for what, _ in self.outputs[mark:]
+            Output(what._replace(each=True) if isinstance(what, View) and what.paths == (glob,) else None, sure)
+            for what, sure in self.outputs[mark:]
         ]
         self.store(name, None)
 

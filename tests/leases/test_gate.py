@@ -126,3 +126,10 @@ def test_sed_may_go_back_to_a_line_that_it_rewrote_in_place(editor, script, gate
     editor.has(LINES).shell("sed -n 2p f.py")
     editor.shell(f"sed -i '{script}' f.py")
     assert editor.asks("sed -i 2s/2/two/ f.py") == gate
+
+
+def test_with_anchors_on_a_view_of_hidden_characters_keeps_them(editor):
+    setting(editor, "anchors = true")
+    view = Shell("cat -A f.py")
+    editor.has("a\r\n").before(view)
+    assert (editor.after(view, output="a^M$\n", replaceable=True).output, editor.seen()) == (None, [[1, 1]])

@@ -86,6 +86,8 @@ def _anchored(shown: str, found: list[Row], texts: dict[str, Text], names: dict[
     in_order = True
     for index, line in enumerate(shown.split("\n")):
         if row := at.get(index):
+            if not line.rstrip().endswith(texts[row.path].shown(row.line).rstrip()):
+                return None  # It was asked for in another form, as by `cat -A`.
             if last is None or last.path != row.path:
                 lines.append(names[row.path])
             in_order &= last is None or last.path != row.path or last.line < row.line

@@ -1,2 +1,0 @@
-def views(command: str) -> tuple[()]:
-    return ()

@@ -22,6 +22,7 @@ format: .venv/development
 
 docs: .venv/development
 	$(BIN)/python scripts/shell_docs.py
+	$(BIN)/python scripts/host_docs.py
 
 # The real coding agents that the optional tests and benchmarks drive.
 hosts:

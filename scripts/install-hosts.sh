@@ -1,13 +1,18 @@
 #!/usr/bin/env bash
 # Install fresh copies of the coding agents that the tests drive, and a Node to run them, all under one folder.
 set -euo pipefail
+scripts=$(cd "$(dirname "$0")" && pwd)
 
 package() {
   case $1 in
     pi) echo @earendil-works/pi-coding-agent@1.10.0 ;;
     claude) echo @anthropic-ai/claude-code@2.1.358 ;;
+    codex) echo @openai/codex@0.177.3 ;;
+    gemini) echo @google/gemini-cli@0.72.0 ;;
+    opencode) echo opencode-ai@1.19.5 ;;
+    dsh) cksum <"$scripts/dsh-package.json" ;;
     cc-safety-net) echo cc-safety-net@2.4.5 ;; # not a host: the peer that the benchmark compares with
-    *) echo "Unknown host '$1'. Use pi, claude or cc-safety-net." >&2 && return 2 ;;
+    *) echo "Unknown host '$1'. Use pi, claude, codex, gemini, opencode, dsh or cc-safety-net." >&2 && return 2 ;;
   esac
 }
 
@@ -17,12 +22,12 @@ suitable_node() {
 }
 
 if [ $# -eq 0 ] || [[ $1 == -* ]]; then
-  echo "usage: $0 DIR [HOST...]   (default: pi claude)" >&2
+  echo "usage: $0 DIR [HOST...]   (default: all six)" >&2
   exit 2
 fi
 folder=$1
 shift
-[ $# -gt 0 ] || set -- pi claude
+[ $# -gt 0 ] || set -- pi claude codex gemini opencode dsh
 for host; do package "$host" >/dev/null; done
 mkdir -p "$folder"
 cd "$folder"
@@ -45,7 +50,13 @@ for host; do
   wanted=$(package "$host")
   [ -x "$host/node_modules/.bin/$host" ] && [ "$(cat "$host/installed" 2>/dev/null)" = "$wanted" ] && continue
   mkdir -p "$host"
-  echo '{"private":true}' >"$host/package.json"
-  (cd "$host" && npm install --no-audit --no-fund "$wanted")
+  if [ "$host" = dsh ]; then
+    # It installs only with its peers named one by one, and some of them pinned.
+    cp "$scripts/dsh-package.json" dsh/package.json
+    (cd dsh && npm install --no-audit --no-fund --legacy-peer-deps)
+  else
+    echo '{"private":true}' >"$host/package.json"
+    (cd "$host" && npm install --no-audit --no-fund "$wanted")
+  fi
   echo "$wanted" >"$host/installed"
 done

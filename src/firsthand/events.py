@@ -19,6 +19,9 @@ class Caller(NamedTuple):
     agent: str = ""  # a subagent's id; empty for the main agent
     tool_prefix: str = "firsthand_"  # how this host names our tools to its model
     has_shell_rules: bool = True  # the host has permission rules or a sandbox, which cannot see inside our tools
+    has_subagents: bool = False
+    session_in_shell: bool = True  # the host tells its shell the session, so our command line can act for it
+    role: str = ""  # a subagent's type, such as `explore`
 
 
 class Shell(NamedTuple):
@@ -38,6 +41,13 @@ class FileWrite(NamedTuple):
     path: str
     content: str | None = None
     replacements: tuple[Replacement, ...] = ()
+
+
+class Patch(NamedTuple):
+    """One call of a host's tool that writes and removes several files."""
+
+    writes: tuple[FileWrite, ...]
+    removed: tuple[str, ...] = ()
 
 
 class FileRead(NamedTuple):
@@ -64,7 +74,7 @@ class OtherTool(NamedTuple):
     may_write: bool = True  # False for a host's readers and planners, and for subagents, whose calls are seen singly
 
 
-Action = Shell | FileWrite | FileRead | Search | OwnTool | OtherTool
+Action = Shell | FileWrite | Patch | FileRead | Search | OwnTool | OtherTool
 
 
 class SessionStart(NamedTuple):

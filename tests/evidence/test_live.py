@@ -8,8 +8,7 @@ pytestmark = pytest.mark.host
 
 
 def test_an_agent_that_stops_unverified_is_sent_back_and_then_checks(rig):  # noqa: F811
-    if rig.host == "claude":
-        rig.argv.append("--allowedTools=mcp__firsthand__check")
+    rig.approve("check")
     steps = [declare(rig), rig.write("write", "sub.py", "X = 1\n"), {"id": "done", "text": "All done."}]
     run = rig.run([*steps, rig.tool("check", "check"), {"id": "end", "text": "Now it is."}])
     assert "firsthand/stop: sub.py changed" in run.saw("done")

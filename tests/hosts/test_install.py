@@ -302,7 +302,6 @@ def test_a_write_that_fails_takes_back_the_ones_before_it(fresh, home, firsthand
 
 
 def test_hosts_are_detected_and_wrong_names_explained(project, home, tmp_path, monkeypatch, firsthand):
-    assert "does not support codex yet" in firsthand(project, "install", "codex", status=2)
     assert "Did you mean `claude`?" in firsthand(project, "install", "cluade", status=2)
     (tmp_path / "git").symlink_to(shutil.which("git"))
     monkeypatch.setenv("PATH", str(tmp_path))

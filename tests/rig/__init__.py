@@ -5,6 +5,7 @@ run = rig.run([rig.shell("greet", "echo hi")])
 assert "hi" in run.saw("greet")
 """
 
+import importlib
 import json
 import os
 import shutil
@@ -12,6 +13,8 @@ import subprocess
 import sys
 from pathlib import Path
 from typing import NamedTuple
+
+from tests.rig.model import conversation
 
 PORT = 8400  # each run has a network of its own, so the port is always free
 URL = f"http://127.0.0.1:{PORT}"
@@ -40,7 +43,13 @@ def texts(value):
         for item in value:
             yield from texts(item)
     elif isinstance(value, dict):
-        yield from texts([value.get("text"), value.get("content")])
+        yield from texts(
+            [value.get(key) for key in ("text", "content", "parts", "output", "error", "functionResponse", "response")]
+        )
+
+
+def from_model(message):
+    return message.get("role") in ("assistant", "model") or message.get("type") in ("function_call", "custom_tool_call")
 
 
 class Run(NamedTuple):
@@ -53,14 +62,14 @@ class Run(NamedTuple):
 
     def saw(self, step):
         """The text that the host added to the conversation after a step."""
-        messages = self.request(step)["messages"]
-        spoke = max((index for index, message in enumerate(messages) if message["role"] == "assistant"), default=-1)
+        messages = conversation(self.request(step))
+        spoke = max((index for index, message in enumerate(messages) if from_model(message)), default=-1)
         return "\n".join(texts(messages[spoke + 1 :]))
 
     def context(self, step):
         """All the text that the model had after a step."""
         body = self.request(step)
-        return "\n".join(texts([body.get("system"), body["messages"]]))
+        return "\n".join(texts([*map(body.get, ("system", "instructions", "systemInstruction")), conversation(body)]))
 
     def tools(self, step):
         return [tool.get("function", tool)["name"] for tool in self.request(step)["tools"]]
@@ -70,6 +79,7 @@ class Rig:
     host: str
     shell_tool: str
     tool_prefix: str
+    prompt_flag = ("-p",)
 
     def __init__(self, scratch, root, installs):
         self.root, self.home, self.runs = root, scratch / "home", 0
@@ -79,6 +89,7 @@ class Rig:
             "HOME": str(self.home),
             "TMPDIR": str(scratch / "tmp"),
             "PATH": f"{installs}/node/bin:{Path(sys.executable).parent}:{SYSTEM_PATH}",
+            "PWD": str(root),
             "SHELL": "/bin/bash",
             "LANG": "C.UTF-8",
             "TERM": "dumb",
@@ -89,6 +100,12 @@ class Rig:
     def configure(self):
         """Point the host at the scripted model, and return its arguments for a headless run."""
         raise NotImplementedError
+
+    def install(self):
+        self.firsthand("install", self.host)
+
+    def approve(self, *tools):
+        """Do as a user who lets these tools of ours run unasked, on a host that asks."""
 
     def firsthand(self, *arguments):
         """Run the command line as the user would, in the host's environment."""
@@ -109,7 +126,7 @@ class Rig:
         self.runs += 1
         name = f"run{self.runs}"
         plan = {
-            "argv": [*self.argv, *options, "-p", prompt or f"SCRIPT:{name}"],
+            "argv": [*self.argv, *options, *self.prompt_flag, prompt or f"SCRIPT:{name}"],
             "scripts": {name: steps, **(scripts or {})},
             "cwd": str(self.root),
             "env": self.env,
@@ -150,8 +167,16 @@ class Claude(Rig):
         # Only this format prints the messages that a person at the terminal would see.
         return ["--permission-mode", "manual", "--output-format", "stream-json", "--verbose"]
 
+    def approve(self, *tools):
+        self.argv.append(f"--allowedTools={','.join(self.tool_prefix + tool for tool in tools)}")
+
     def write(self, step, path, content):
         return {"id": step, "tool": "Write", "args": {"file_path": str(self.root / path), "content": content}}
 
 
 RIGS = {rig.host: rig for rig in (Pi, Claude)}
+
+
+def rig_for(host):
+    """The other hosts' rigs are each a class `Host` in a module of the host's name."""
+    return RIGS.get(host) or importlib.import_module(f"tests.rig.{host}").Host

@@ -1,7 +1,7 @@
-"""A scripted model on loopback, speaking Anthropic Messages and OpenAI Chat Completions.
+"""A scripted model on loopback, speaking Anthropic Messages, OpenAI Chat Completions and Responses, and Gemini.
 
 The last `SCRIPT:<name>` in the user's text picks a script. Each request that offers tools takes its next step:
-`{"id", "tool", "args"}` or `{"text"}`.
+`{"id", "tool", "args"}`, `{"id", "tool", "raw"}` for a free-form tool, or `{"text"}`.
 """
 
 import json
@@ -11,11 +11,20 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
+def conversation(body):
+    return body.get("messages") or body.get("input") or body.get("contents") or []
+
+
 def user_text(body):
-    for message in body.get("messages", []):
-        if message["role"] == "user":
-            content = message["content"]
-            yield from [content] if isinstance(content, str) else (part.get("text", "") for part in content)
+    for message in conversation(body):
+        if message.get("role") == "user" or message.get("type") == "agent_message":
+            content = message.get("content", message.get("parts")) or []
+            parts = [{"text": content}] if isinstance(content, str) else content
+            yield from (part.get("text") or part.get("encrypted_content") or "" for part in parts)
+
+
+def offers_tools(body):
+    return body.get("tools") or any(item.get("type") == "additional_tools" for item in conversation(body))
 
 
 class Model(ThreadingHTTPServer):
@@ -29,7 +38,7 @@ class Model(ThreadingHTTPServer):
 
     def next_step(self, body):
         names = re.findall(r"SCRIPT:(\w+)", "\n".join(user_text(body)))
-        if not names or not body.get("tools") or names[-1] not in self.scripts:
+        if not names or not offers_tools(body) or names[-1] not in self.scripts:
             return {"text": "<summary>A side request, such as a title or a compaction.</summary>"}
         with self.lock:
             name = names[-1]
@@ -67,8 +76,14 @@ class Handler(BaseHTTPRequestHandler):
             self.send(anthropic(self.server.next_step(body), body), "text/event-stream")
         elif path.endswith("/chat/completions"):
             self.send(chat(self.server.next_step(body)), "text/event-stream")
-        elif path.endswith("/count_tokens"):
-            self.send('{"input_tokens": 100}')
+        elif path.endswith("/responses"):
+            self.send(responses(self.server.next_step(body)), "text/event-stream")
+        elif path.endswith(":streamGenerateContent"):
+            self.send(f"data: {gemini(self.server.next_step(body))}\n\n", "text/event-stream")
+        elif path.endswith(":generateContent"):
+            self.send(gemini(self.server.next_step(body)))
+        elif path.endswith(("/count_tokens", ":countTokens")):
+            self.send('{"input_tokens": 100, "totalTokens": 100}')
         else:
             self.send("{}", status=404)
 
@@ -89,6 +104,10 @@ def anthropic(step, body):
         {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": 5}},
         {"type": "message_stop"},
     ]
+    return named(events)
+
+
+def named(events):
     return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
 
 
@@ -106,3 +125,31 @@ def chat(step):
         chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": stop}], "usage": usage},
     ]
     return "".join(f"data: {json.dumps(event)}\n\n" for event in events) + "data: [DONE]\n\n"
+
+
+def responses(step):
+    if "tool" in step:
+        given = {"input": step["raw"]} if "raw" in step else {"arguments": json.dumps(step["args"])}
+        item = {"type": "custom_tool_call" if "raw" in step else "function_call", "call_id": step["call"], **given}
+        item |= {"name": step["tool"]} | ({"namespace": step["namespace"]} if "namespace" in step else {})
+    else:
+        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step["text"]}]}
+        item["id"] = f"msg_{time.monotonic_ns()}"
+    response = {"id": f"resp_{time.monotonic_ns()}"}
+    usage = {"input_tokens": 100, "output_tokens": 5, "total_tokens": 105}
+    return named(
+        [
+            {"type": "response.created", "response": response},
+            {"type": "response.output_item.done", "item": item},
+            {"type": "response.completed", "response": response | {"usage": usage}},
+        ]
+    )
+
+
+def gemini(step):
+    call = "tool" in step and {"id": step["call"], "name": step["tool"], "args": step["args"]}
+    content = {"role": "model", "parts": [{"functionCall": call} if call else {"text": step["text"]}]}
+    usage = {"promptTokenCount": 100, "candidatesTokenCount": 5, "totalTokenCount": 105}
+    return json.dumps(
+        {"candidates": [{"content": content, "finishReason": "STOP", "index": 0}], "usageMetadata": usage}
+    )

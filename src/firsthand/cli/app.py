@@ -33,6 +33,9 @@ COMMANDS = {
     "pause": "gates",
     "resume": "gates",
     "trust": "trust",
+    "agents": "agents",
+    "models": "agents",
+    "promote": "promote",
     "hook": "transports",
     "serve": "transports",
 }

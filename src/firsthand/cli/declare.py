@@ -24,6 +24,7 @@ from firsthand.workflow.declarations import INTENTS, ROUTES
 @click.option("--runner", metavar="COMMAND", help="The test command, if firsthand.toml has no check. Pinned once.")
 @click.option("--tdd", type=click.Choice(["strict", "off"]), help="`strict` is pinned once.")
 @click.option("--file", "files", multiple=True, metavar="PATH", help="A file that the work will change. Repeatable.")
+@click.option("--reason", help="Why more files are declared than before. Recorded under Progress.")
 @session_option
 @json_option
 def declare(session: str | None, as_json: bool, files: tuple[str, ...], **arguments: Any) -> int:

@@ -30,7 +30,7 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would c
 @dry_run_option
 @json_option
 def install(names: tuple[str, ...], user: bool, dry_run: bool, as_json: bool) -> None:
-    """Guard this project's coding agents. HOST is claude or pi; by default, each one found."""
+    """Guard this project's coding agents. HOST: pi, claude, codex, gemini, opencode, dsh. Default: each one found."""
     chosen = registry.hosts(names) if names else _detected()
     root = _root(user)
     say = _silent if as_json else _say

@@ -1,7 +1,8 @@
 """The changes that the user's own verbs make to the settings."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Mapping
+from typing import Any
 
 import tomlkit
 
@@ -13,20 +14,34 @@ from firsthand.config.places import CONFIG_NAME, user_config_path, user_folder
 from firsthand.files import write_atomic
 
 
-def set_gates(root: str, gates: Iterable[str], mode: Mode, personal: bool = False) -> None:
-    """Set modes in firsthand.toml or the user's config.toml, keeping its comments, encoding and line endings."""
+def set_gates(root: str, gates: Collection[str], mode: Mode, personal: bool = False) -> None:
+    """Set modes in firsthand.toml or the user's config.toml."""
     load(root)  # A file with a mistake is reported, not rewritten.
+    _set(user_config_path() if personal else os.path.join(root, CONFIG_NAME), ("gates",), dict.fromkeys(gates, mode))
+    for gate in GUARDED_GATES.intersection(() if personal else gates):
+        approve(root, [] if mode == "on" else [(gate, mode)], withdraw=[(gate, each) for each in MODES])
+
+
+def set_personal(keys: tuple[str, ...], values: Mapping[str, str | None]) -> None:
+    """In the table at `keys` of the user's config.toml. None removes a value."""
+    _set(user_config_path(), keys, values)
+
+
+def _set(path: str, keys: tuple[str, ...], values: Mapping[str, str | None]) -> None:
+    """Keep the file's comments, encoding and line endings."""
     os.makedirs(user_folder(), mode=0o700, exist_ok=True)
-    document = Document(user_config_path() if personal else os.path.join(root, CONFIG_NAME))
-    crlf = "\r\n" in document.text
+    document = Document(path)
     parsed = tomlkit.parse(document.text.replace("\r\n", "\n"))
-    table = parsed.setdefault("gates", tomlkit.table())
-    for gate in gates:
-        table[gate] = mode
-        if gate in GUARDED_GATES and not personal:
-            approve(root, [] if mode == "on" else [(gate, mode)], withdraw=[(gate, each) for each in MODES])
+    table: Any = parsed
+    for key in keys:
+        table = table.setdefault(key, tomlkit.table())
+    for name, value in values.items():
+        if value is None:
+            table.pop(name, None)
+        else:
+            table[name] = value
     text = tomlkit.dumps(parsed)
-    write_atomic(document.path, (text.replace("\n", "\r\n") if crlf else text).encode(document.encoding))
+    write_atomic(path, (text.replace("\n", "\r\n") if "\r\n" in document.text else text).encode(document.encoding))
 
 
 def trust(root: str) -> list[tuple[str, str]]:

@@ -31,7 +31,7 @@ def _is_inside(value: Any) -> bool:
     return _is_text(value) and not os.path.isabs(value) and os.path.normpath(value).split(os.sep)[0] != ".."
 
 
-def _one_of(*choices: str) -> Rule:
+def one_of(*choices: str) -> Rule:
     return Rule(lambda value: value in choices, " or ".join(f'"{choice}"' for choice in choices))
 
 
@@ -44,15 +44,16 @@ AMOUNT = Rule(lambda value: type(value) in (int, float) and 0 < value < 1e8, "a 
 COUNT = Rule(lambda value: type(value) is int and value > 0, "a whole number above 0")
 
 COMMON_RULES = {"version": Rule(lambda value: value == FORMAT_VERSION, str(FORMAT_VERSION)), "gates": TABLE}
-USER_RULES = {**COMMON_RULES, "jobs": TABLE}
-PROJECT_RULES = {**COMMON_RULES, "checks": TABLE, "stop": TABLE, "views": TABLE}
+USER_RULES = {**COMMON_RULES, "jobs": TABLE, "models": TABLE}
+PROJECT_RULES = {**COMMON_RULES, "checks": TABLE, "stop": TABLE, "views": TABLE, "delegate": TABLE}
 JOB_RULES = {
     "agent_start": SWITCH,
     "shell": Rule(_is_text, "a program in quotes"),
     **dict.fromkeys(("max_running", "max_queued"), COUNT),
     **dict.fromkeys(("log_mib", "keep_days", "keep_mib"), AMOUNT),
 }
-GATE_RULES = dict.fromkeys(GATE_DEFAULTS, _one_of(*MODES))
+MUCH = {"read_characters": 300_000, "written_files": 15}
+GATE_RULES = dict.fromkeys(GATE_DEFAULTS, one_of(*MODES))
 CHECK_RULES = {
     "run": Rule(_is_text, "a command in quotes"),
     "also": Rule(_is_texts, 'a list of commands, such as ["make test"]'),
@@ -61,7 +62,7 @@ CHECK_RULES = {
     "ignore": PATTERNS,
     "timeout": AMOUNT._replace(expected="a number of seconds above 0"),
     "report": INSIDE,
-    "kind": _one_of("test", "exit-only"),
+    "kind": one_of("test", "exit-only"),
     "slow": SWITCH,
 }
 
@@ -74,7 +75,7 @@ def load(root: str) -> Config:
 
 def job_settings() -> dict[str, Any]:
     """The `[jobs]` table. It is the user's alone: no project has a say."""
-    return _open(user_config_path(), USER_RULES).table(("jobs",), JOB_RULES)
+    return open_settings(user_config_path(), USER_RULES).table(("jobs",), JOB_RULES)
 
 
 def approve_checks(root: str) -> None:
@@ -97,8 +98,8 @@ def _signature(path: str) -> tuple[object, ...]:
 
 @lru_cache(maxsize=32)
 def _load(root: str, _signatures: object) -> Config:
-    user = _open(user_config_path(), USER_RULES)
-    project = _open(os.path.join(root, CONFIG_NAME), PROJECT_RULES)
+    user = open_settings(user_config_path(), USER_RULES)
+    project = open_settings(os.path.join(root, CONFIG_NAME), PROJECT_RULES)
     gates = {gate: GateSetting(mode, "default") for gate, mode in GATE_DEFAULTS.items()}
     for gate, mode in user.table(("gates",), GATE_RULES).items():
         gates[gate] = GateSetting(mode, f"{user.path}:{user.line_of(('gates', gate))}")
@@ -112,11 +113,20 @@ def _load(root: str, _signatures: object) -> Config:
             gates[gate] = GateSetting(mode, source)
     checks = tuple(_check(project, name) for name in project.data.get("checks", {}))
     inline = project.table(("stop",), {"inline": SWITCH}).get("inline", False)
+    much = MUCH | project.table(("delegate",), dict.fromkeys(MUCH, COUNT))
     views = project.table(("views",), {"anchors": SWITCH, "strict": SWITCH})
-    return Config(checks, gates, tuple(warnings), inline, views.get("anchors", False), views.get("strict", False))
+    return Config(
+        checks,
+        gates,
+        tuple(warnings),
+        inline,
+        views.get("anchors", False),
+        views.get("strict", False),
+        (much["read_characters"], much["written_files"]),
+    )
 
 
-def _open(path: str, rules: dict[str, Rule]) -> Document:
+def open_settings(path: str, rules: dict[str, Rule]) -> Document:
     document = Document(path)
     version = document.data.get("version")
     if isinstance(version, int) and version > FORMAT_VERSION:

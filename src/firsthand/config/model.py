@@ -11,17 +11,20 @@ Mode = Literal["on", "warn", "off"]
 MODES: tuple[Mode, ...] = ("on", "warn", "off")
 
 GATE_DEFAULTS: dict[str, Mode] = {
+    "destructive": "on",
     "protect": "on",
     "authorize": "on",
     "classify": "on",
     "track": "on",
     "lease": "on",
+    "promotion": "warn",
+    "delegate": "off",
     "evidence": "on",
     "commit": "warn",
     "stop": "on",
 }
 # A cloned firsthand.toml lowers these only once the user has approved it.
-GUARDED_GATES = frozenset({"protect"})
+GUARDED_GATES = frozenset({"protect", "destructive"})
 
 
 class Check(NamedTuple):
@@ -59,3 +62,4 @@ class Config(NamedTuple):
     stop_inline: bool = False  # `stop` sends the agent back on the inline route too
     anchors: bool = False  # proven views come back as anchored rows
     strict_views: bool = False  # `lease` also refuses edits of unseen lines
+    delegate: tuple[int, int] = (0, 0)  # the characters read, or files written, that make `delegate` speak

@@ -11,21 +11,28 @@ MOST_PATHS = 2000
 
 def is_wanted(project: Project, session: str) -> bool:
     modes = project.modes(session)
-    return (modes["stop"], modes["commit"]) != ("off", "off") and any(check.run for check in project.all_runners())
+    checked = any(check.run for check in project.all_runners())
+    return modes["destructive"] != "off" or (checked and (modes["stop"], modes["commit"]) != ("off", "off"))
 
 
 def of(project: Project, session: str) -> dict[str, Any]:
-    """`start` is the snapshot before the turn's first change; `states` those that the agent was sent back for."""
-    blank = {"start": "", "turn": [], "session": [], "latest": [], "states": []}
+    """`start` is the snapshot before the turn's first change; `states` those that the agent was sent back for.
+
+    `first` is the snapshot before its first change since the last commit, and that commit.
+    """
+    blank = {"first": [], "start": "", "turn": [], "session": [], "latest": [], "states": []}
     return dict(project.ledger.recall("changed", session) or blank)
 
 
 def begin_change(project: Project, session: str, snapshot: str = "") -> None:
     if not of(project, session)["start"]:
-        snapshot = snapshot or project.tree.snapshot()
+        snapshot, head = snapshot or project.tree.snapshot(), project.tree.head()
         with project.ledger.transaction():
             record = of(project, session)
-            project.ledger.remember("changed", {**record, "start": record["start"] or snapshot}, session)
+            first = record["first"] if record["first"][1:] == [head] else [snapshot, head]
+            project.ledger.remember(
+                "changed", {**record, "first": first, "start": record["start"] or snapshot}, session
+            )
 
 
 def add(project: Project, session: str, paths: Iterable[str]) -> None:

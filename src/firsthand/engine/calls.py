@@ -3,12 +3,13 @@
 import os
 
 from firsthand.config import find_root
-from firsthand.engine import commits, host_edits, observing, own_files
+from firsthand.engine import advice, commits, host_edits, observing, own_files
 from firsthand.engine.commands import calls_of, is_git, runs_git
+from firsthand.engine.destruction import destruction
 from firsthand.engine.project import Project, open_project
 from firsthand.engine.rulings import Ruling, rule
 from firsthand.engine.tampering import tampering
-from firsthand.engine.targets import Change, changes_of, is_within, owner, targets
+from firsthand.engine.targets import Change, changes_of, file_writes, is_within, owner, targets
 from firsthand.engine.turns import fresh_guidance
 from firsthand.events import AfterTool, BeforeTool, Caller, Decision, FileWrite, OwnTool, SettingsGuard
 from firsthand.evidence.locating import locate
@@ -40,7 +41,10 @@ def ask(
         with open_project(root) as project:
             facts = _gather(project, event, changes[root], guard, home, inherited)
             written = host_edits.survey(project, event, changes[root]) if leases and changes[root] else []
-            ruling = rule(project, facts._replace(misplaced=host_edits.finding(written)))
+            outgrown = advice.outside_scope(project, facts)
+            ruling = rule(project, facts._replace(misplaced=host_edits.finding(written), outgrown=outgrown))
+            if outgrown and ruling.decision.gate in ("", "promotion"):
+                advice.note_scope_told(project, facts)
             if refusal := ruling.decision.refusal:
                 rows = host_edits.rows_for(project, event, written) if ruling.decision.gate == "lease" else ""
                 return ruling.decision._replace(refusal=f"{refusal}\n{rows}".rstrip("\n")), {}
@@ -79,7 +83,7 @@ def recorded_caller(call_id: str, cwd: str) -> Caller | None:
 
 def _roots(event: BeforeTool | AfterTool, home: str | None) -> list[str]:
     """The projects in which the call runs programs or writes its file, `home` first."""
-    written = {os.path.dirname(event.action.path)} if isinstance(event.action, FileWrite) else set()
+    written = {os.path.dirname(write.path) for write in file_writes(event.action)}
     folders = filter(
         None, (locate(cwd, event.caller.cwd) for cwd in {call.cwd for call in calls_of(event.action)} - {"."} | written)
     )
@@ -115,6 +119,7 @@ def _gather(
         hint,
         planning=planning,
         committing=_committing(project, event),
+        destroying=destruction(project, event) if project.root == (home or project.root) else None,
     )
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from firsthand.config import find_root
+from firsthand.config import find_root, load
 from firsthand.engine import jobs
 from firsthand.engine.tools import run_tool
 from firsthand.errors import FirsthandError
@@ -95,6 +95,11 @@ class Engine:
         if root:
             self._mark(root, event.caller)
         decision = self._decide(event, root)
+        could_delegate = event.caller.has_subagents and not event.caller.agent
+        if root and could_delegate and isinstance(event, AfterTool) and load(root).gates["delegate"].mode != "off":
+            from firsthand.engine.advice import delegation
+
+            decision = decision.plus(delegation(event, root))
         # News goes only where the agent will read it. Our own tool may be about to deliver it.
         unread = isinstance(event, Stop | UserAnswer) or (
             isinstance(event, BeforeTool) and isinstance(event.action, OwnTool)

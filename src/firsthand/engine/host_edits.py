@@ -7,7 +7,7 @@ from typing import NamedTuple
 from firsthand.engine.commands import analyse, calls_of
 from firsthand.engine.leasing import desk_of
 from firsthand.engine.project import Project
-from firsthand.engine.targets import Change
+from firsthand.engine.targets import Change, action_on
 from firsthand.errors import FirsthandError
 from firsthand.events import AfterTool, BeforeTool, FileWrite, Shell
 from firsthand.evidence.locating import expand
@@ -75,8 +75,9 @@ def begin(project: Project, event: BeforeTool, written: list[Written]) -> dict[s
 
 
 def finish(project: Project, event: AfterTool, sizes: dict[str, int]) -> None:
-    desk, action = desk_of(project, event.caller), event.action
+    desk = desk_of(project, event.caller)
     for name, size in sizes.items():
+        action = action_on(event, os.path.join(project.root, name))
         with suppress(FirsthandError), project.ledger.transaction():
             text, lease = desk.load(name), desk.book.stored(name)
             old = desk.book.snapshots.get(lease.digest) if lease else None
@@ -113,7 +114,7 @@ def _authored(action: object, text: Text, size: int) -> list[Span]:
 
 
 def _look(desk: Desk, event: BeforeTool, path: str, text: Text, lease: Lease) -> Look:
-    action = event.action
+    action = action_on(event, path)
     if isinstance(action, FileWrite):
         if action.content is not None:
             return foreign.at_overwrite(text, lease)

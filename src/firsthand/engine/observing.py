@@ -9,7 +9,7 @@ from firsthand.engine.commands import analyse, calls_of, runs_git
 from firsthand.engine.project import Project
 from firsthand.engine.rulings import Ruling
 from firsthand.engine.targets import changes_of, is_within
-from firsthand.events import AfterTool, BeforeTool, Decision, FileWrite, OtherTool, OwnTool, Shell
+from firsthand.events import AfterTool, BeforeTool, Decision, FileWrite, OtherTool, OwnTool, Patch, Shell
 from firsthand.evidence import artefacts
 from firsthand.shell import test_run
 from firsthand.text import some
@@ -96,7 +96,7 @@ def _runs_unknown_code(event: BeforeTool) -> bool:
 def _may_surprise(event: BeforeTool) -> bool:
     """Git housekeeping was understood in full. Anything else may write where parsing cannot see."""
     if not isinstance(event.action, Shell):
-        return not isinstance(event.action, FileWrite)
+        return not isinstance(event.action, FileWrite | Patch)
     analysis = analyse(event.action.command)
     unknown = analysis.effect == "unknown" or any(call.effect == "unknown" for call in analysis.calls)
     return unknown or any(write.kind != "housekeeping" for write in analysis.writes)

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from firsthand.config import Check
+from firsthand.engine import advice
 from firsthand.engine.commands import analyse, calls_of, is_git
 from firsthand.engine.project import Project
 from firsthand.engine.targets import changes_of, targets
@@ -46,11 +47,10 @@ def record(project: Project, event: AfterTool, call: dict[str, Any]) -> Decision
                 during = tuple(path for path in receipt.during if path not in call["edited"])
                 receipt = receipt._replace(during=during, edited_first=True)
             receipts.record(project.ledger, check, receipt._replace(session=event.caller.session))
+            note = advice.after_run(project, event.caller, check) or note
             if found.flaw == "hidden" and project.ledger.remember("told:hidden", True, event.caller.session):
-                advice = (
-                    f"`{event.caller.tool_prefix}check` gives a short summary" if check.name else "Run it on its own"
-                )
-                note = f"firsthand: that test run cannot tick a task, as {found.why}. {advice}."
+                way = f"`{event.caller.tool_prefix}check` gives a short summary" if check.name else "Run it on its own"
+                note = f"firsthand: that test run cannot tick a task, as {found.why}. {way}."
     return Decision(note=note)
 
 

@@ -34,5 +34,5 @@ def rule(project: Project, facts: Facts) -> Ruling:
             if result == "allowed":
                 ledger.forget(f"allow:{gate}")
             elif result == "warn" and project.is_news(caller, gate, finding.remedy + finding.occasion):
-                notes.append(f"{message} (A warning: the call went ahead.)")
+                notes.append(message + " (A warning: the call went ahead.)" * finding.blocks)
     return Ruling(Decision(note="\n".join(notes)), tuple(objections))

@@ -6,7 +6,7 @@ import re
 from firsthand.config import CONFIG_NAME, OWN_FOLDER, user_folder
 from firsthand.engine.commands import calls_of
 from firsthand.engine.project import Project
-from firsthand.engine.targets import Change, is_within
+from firsthand.engine.targets import Change, action_on, is_within
 from firsthand.events import BeforeTool, FileWrite, SettingsGuard, Shell
 from firsthand.shell import Call
 from firsthand.shell.options import Options
@@ -52,6 +52,8 @@ def _forbidden_call(call: Call) -> Finding | None:
         return None
     if program == "firsthand" and operands and operands[0] in USER_VERBS and operands != ["gates"]:
         return Finding(f"`firsthand {operands[0]}` is the user's own command", ASK)
+    if program == "firsthand" and operands[:1] == ["models"] and {"set", "use"}.intersection(operands):
+        return Finding("the models are the user's own choice", ASK)
     if re.fullmatch(r"pip[\d.x]*|uv", program) and {"uninstall", "firsthand"} <= set(operands):
         return Finding("this would uninstall firsthand", ASK)
     if program == "git" and "clean" in operands[:2]:
@@ -95,7 +97,7 @@ def _settings_edit(guard: SettingsGuard, path: str, change: Change, event: Befor
             before = file.read()
     except OSError:
         before = ""
-    action = event.action
+    action = action_on(event, change.path)
     after = "" if change.kind == "remove" else _after_edit(before, action) if isinstance(action, FileWrite) else None
     harm = guard.harm(path, before, after, action.command if isinstance(action, Shell) else "")
     if harm is None:

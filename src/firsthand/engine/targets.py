@@ -8,7 +8,7 @@ from typing import NamedTuple
 from firsthand.config import find_root, require_root
 from firsthand.engine.commands import analyse
 from firsthand.engine.project import Project
-from firsthand.events import BeforeTool, FileWrite, Shell
+from firsthand.events import Action, AfterTool, BeforeTool, FileWrite, Patch, Shell
 from firsthand.evidence.locating import expand, locate
 from firsthand.shell import Write
 from firsthand.workflow.gates import Place, Target
@@ -25,15 +25,34 @@ class Change(NamedTuple):
     program: str = ""
 
 
-def changes_of(event: BeforeTool) -> list[Change]:
+def changes_of(event: BeforeTool | AfterTool) -> list[Change]:
     action, cwd = event.action, event.caller.cwd
-    if isinstance(action, FileWrite):
-        return [Change(path)] if (path := locate(action.path, cwd)) else []
+    if isinstance(action, FileWrite | Patch):
+        removed = [Write("remove", path) for path in action.removed] if isinstance(action, Patch) else []
+        written = [Change(path) for write in file_writes(action) if (path := locate(write.path, cwd))]
+        return [*written, *(change for write in removed for change in _resolve(write, cwd))]
     if isinstance(action, Shell):
         return list(
             dict.fromkeys(change for write in analyse(action.command).writes for change in _resolve(write, cwd))
         )
     return []
+
+
+def file_writes(action: Action) -> tuple[FileWrite, ...]:
+    return action.writes if isinstance(action, Patch) else (action,) if isinstance(action, FileWrite) else ()
+
+
+def action_on(event: BeforeTool | AfterTool, path: str) -> Action:
+    """The part of a patch that writes this file. Any other call is all of a piece."""
+    parts = (write for write in file_writes(event.action) if locate(write.path, event.caller.cwd) == path)
+    return next(parts, event.action)
+
+
+def is_temporary(path: str, but: str = "") -> bool:
+    """What lies in the folder `but` is temporary only if the temp folder lies in there too."""
+    folders = [os.path.realpath(each) for each in ("/tmp", "/private/tmp", os.environ.get("TMPDIR")) if each]
+    spared = bool(but) and is_within(path, but)
+    return any(is_within(path, folder) and (not spared or is_within(folder, but)) for folder in folders)
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -53,7 +72,10 @@ def root_of_file(path: str, cwd: str) -> str:
 
 def targets(project: Project, changes: list[Change], look_up_ignored: bool) -> tuple[Target, ...]:
     """Asking git what is ignored takes a process, so the caller says whether the answer matters."""
-    found = [Target(_label(change, project.root), _place(change, project.root)) for change in changes]
+    found = [
+        Target(_label(change, project.root), _place(change, project.root), change.exact and change.path != project.root)
+        for change in changes
+    ]
     if not look_up_ignored:
         return tuple(found)
     inside = {
@@ -98,8 +120,7 @@ def _place(change: Change, root: str) -> Place:
         return "repository" if in_git else "project"
     if change.kind == "remove" and change.exact and is_within(root, change.path):
         return "project"
-    temp = filter(None, ("/tmp", "/private/tmp", os.environ.get("TMPDIR")))
-    return "temp" if any(is_within(change.path, os.path.realpath(folder)) for folder in temp) else "outside"
+    return "temp" if is_temporary(change.path) else "outside"
 
 
 def _label(change: Change, root: str) -> str:

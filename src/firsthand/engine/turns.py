@@ -24,6 +24,8 @@ def handle_turn(event: SessionStart | Prompt | UserAnswer | Stop, root: str) -> 
             return _stop(project, event)
         if isinstance(event, Prompt) and (event.from_user or event.fresh):
             activity.end_turn(project, caller.session)
+        if isinstance(event, SessionStart) and not caller.agent:
+            project.ledger.forget("load", caller.session)
         situation = _situation(project, caller)
         state, guidance = prompt.state_block(situation), prompt.guidance_block(situation)
         always = isinstance(event, SessionStart) or event.fresh

@@ -79,5 +79,10 @@ def changes(context: Context, before: str, after: str, since: float = 0) -> list
     ]
 
 
+def left_by_runs(context: Context, paths: list[str]) -> set[str]:
+    known = context.ledger.recall("artefacts") or {}
+    return {path for path in paths if path in known}
+
+
 def covered(check: Check, paths: list[str]) -> list[str]:
     return [path for path in paths if path == UNKNOWN_FILES or check.covers(path)]

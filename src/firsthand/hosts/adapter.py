@@ -8,17 +8,24 @@ from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from firsthand.errors import UsageError
 from firsthand.events import Caller, Decision, Event
+from firsthand.hosts.capabilities import Capabilities
 
 if TYPE_CHECKING:
     from firsthand.engine import Engine
 
-HOSTS = ("pi", "claude")
+HOSTS = tuple(
+    name
+    for name in ("pi", "claude", "codex", "gemini", "opencode", "dsh")
+    if os.path.exists(f"{os.path.dirname(__file__)}/{name}/adapter.py")
+)
 Payload = Mapping[str, Any]
 Reply = dict[str, Any]
 
 
 class Adapter(Protocol):
     """The module `hosts/<host>/adapter.py`. It translates and holds no policy."""
+
+    CAPABILITIES: Capabilities
 
     def event(self, payload: Payload) -> Event | None:
         """The payload in the engine's words, or None if it is of no interest. Raises `Malformed`."""

@@ -1,6 +1,9 @@
 """Where the hosts keep their settings, for the `protect` gate and the installers. Every hook imports this."""
 
 import os
+from typing import cast
+
+from firsthand.events import SettingsGuard
 
 PI_EXTENSION = "firsthand.js"
 # In pi's extensions folder, an ignore file can hide ours, and an entry point is loaded instead of its neighbours.
@@ -8,21 +11,21 @@ PI_IGNORE_FILES = (".gitignore", ".ignore", ".fdignore")
 PI_ENTRY_POINTS = ("index.ts", "index.js", "package.json")
 
 
-def _folder(variable: str, default: str) -> str:
+def folder_from(variable: str, default: str) -> str:
     return os.path.abspath(os.path.expanduser(os.environ.get(variable) or default))
 
 
 def claude_folder() -> str:
-    return _folder("CLAUDE_CONFIG_DIR", "~/.claude")
+    return folder_from("CLAUDE_CONFIG_DIR", "~/.claude")
 
 
 def claude_state_file() -> str:
     """The file that lists the user's MCP servers, for all projects and for each."""
-    return os.path.join(_folder("CLAUDE_CONFIG_DIR", "~"), ".claude.json")
+    return os.path.join(folder_from("CLAUDE_CONFIG_DIR", "~"), ".claude.json")
 
 
 def pi_folder() -> str:
-    return _folder("PI_CODING_AGENT_DIR", "~/.pi/agent")
+    return folder_from("PI_CODING_AGENT_DIR", "~/.pi/agent")
 
 
 def git_top(folder: str) -> str | None:
@@ -63,13 +66,30 @@ def pi_files(root: str | None) -> list[str]:
     return files
 
 
+def _other_hosts() -> list[SettingsGuard]:
+    """Each has a module `settings.py` that is a `SettingsGuard` for its own files."""
+    from importlib import import_module
+
+    names = [
+        name
+        for name in ("codex", "gemini", "opencode", "dsh")
+        if os.path.exists(f"{os.path.dirname(__file__)}/{name}/settings.py")
+    ]
+    return [cast(SettingsGuard, import_module(f"firsthand.hosts.{name}.settings")) for name in names]
+
+
 class HostSettings:
     """The `SettingsGuard` for all supported hosts."""
 
+    def __init__(self) -> None:
+        self._owners: dict[str, SettingsGuard] = {}
+
     def files(self, root: str) -> list[str]:
-        return [*claude_files(root), *pi_files(root)]
+        owners = {path: host for host in _other_hosts() for path in host.files(root)}
+        self._owners.update(owners)
+        return [*claude_files(root), *pi_files(root), *owners]
 
     def harm(self, path: str, before: str, after: str | None, command: str = "") -> str | None:
         from firsthand.hosts.setup.harm import harm
 
-        return harm(path, before, after, command)
+        return (self._owners[path].harm if path in self._owners else harm)(path, before, after, command)

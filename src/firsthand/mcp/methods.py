@@ -63,7 +63,9 @@ def _call(dispatcher: Dispatcher, params: Payload) -> Reply:
     names = [tool.name for tool in TOOLS]
     if name not in names:
         raise RequestError(INVALID_PARAMS, f"Unknown tool. Use one of: {', '.join(names)}.")
-    if caller := dispatcher.caller(_object(params, "_meta")):
+    # On a host that sends nothing else, the pre-hook writes this argument.
+    meta = {**_object(params, "_meta"), "firsthand/session": arguments.pop("session", None)}
+    if caller := dispatcher.caller(meta):
         return _result(dispatcher.engine.call_tool(str(name), arguments, caller))
     try:
         require_root(working_folder({}))

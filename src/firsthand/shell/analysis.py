@@ -33,6 +33,7 @@ class Call(NamedTuple):
     literal: bool = True  # no word holds a variable or a substitution, and nothing appends arguments
     status_shown: bool = False  # if the whole line exits 0, this call ran to its end and exited 0
     hidden_by: str = ""  # otherwise why not, as a phrase: "a pipe into `tail`", "`|| true`"
+    stdin: str = ""  # a heredoc or here-string that it reads
 
 
 class Analysis(NamedTuple):

@@ -79,7 +79,7 @@ class Shell(Builtins):
         index = len(self.calls)
         plain = not self.appended and all(literal(word) or (known(word) and "$" not in word) for word in argv)
         variables = tuple((key, str(value)) for key, value in env.items())
-        call = Call(tuple(map(str, argv)), "unknown", cwd, variables, plain, False, blame)
+        call = Call(tuple(map(str, argv)), "unknown", cwd, variables, plain, False, blame, str(stdin or ""))
         expands = (not known(name) or is_glob(name)) and not re.search(r"/[\w.-]+$", name)
         if own and (name in self.functions or expands):
             self.calls.append(call._replace(hidden_by=f"`{name[:40]}` being a function or an expansion"))

@@ -34,7 +34,9 @@ def analyse(command: str) -> Analysis:
     if shown == NEVER:
         shown, fallback = 0, "a line that cannot exit 0"
     calls = tuple(
-        Call(*call[:5], True, "") if shown >> index & 1 else Call(*call[:5], False, call.hidden_by or fallback)
+        Call(*call[:5], True, "", call.stdin)
+        if shown >> index & 1
+        else Call(*call[:5], False, call.hidden_by or fallback, call.stdin)
         for index, call in enumerate(shell.calls)
     )
     hidden = _exit_hidden(calls)

@@ -9,6 +9,8 @@ Intent = Literal["read-only", "change"]
 Route = Literal["inline", "tracked", "forge"]
 INTENTS: tuple[Intent, ...] = ("read-only", "change")
 ROUTES: tuple[Route, ...] = ("inline", "tracked", "forge")
+# Subagents of these types are read-only, whatever is declared.
+READ_ONLY = ("explore", "resolve-uncertainty")
 
 
 class Declaration(NamedTuple):
@@ -22,6 +24,8 @@ class Declaration(NamedTuple):
 
 def current(ledger: Ledger, caller: Caller) -> Declaration | None:
     """A subagent's own declaration does not replace its parent's; the later of the two holds for it."""
+    if caller.role in READ_ONLY:
+        return Declaration("read-only", "inline", caller.role, "A read-only subagent", float("inf"), 1 << 62)
     stored = (ledger.recall("declaration", caller.session, agent) for agent in {"", caller.agent})
     return latest(*(Declaration(**data) for data in stored if data))
 

@@ -32,7 +32,7 @@ def render(feature: Feature, checks: Iterable[Check] = ()) -> str:
         feature.constraints,
         _bullets([f"Route: {feature.route}", *(f"File: {code(file)}" for file in feature.files)]),
         _bullets([*verification, f"TDD: {'strict' if feature.strict else 'off'}"]),
-        "\n".join(map(_render_task, feature.tasks)),
+        "\n".join(map(render_task, feature.tasks)),
         outcome(feature),
         _bullets(feature.progress),
     )
@@ -52,7 +52,7 @@ def _bullets(lines: Iterable[str], indent: str = "") -> str:
     return "\n".join(f"{indent}- {line}" for line in lines)
 
 
-def _render_task(task: Task) -> str:
+def render_task(task: Task) -> str:
     line = f"{task.id}: {task.title}{REFACTOR * task.refactor}"
     if task.tick is None:
         return f"- [ ] {line}"

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from firsthand.config import Mode
 from firsthand.events import Caller
 from firsthand.text import clip, one_line, some
-from firsthand.workflow.declarations import Declaration
+from firsthand.workflow.declarations import READ_ONLY, Declaration
 
 MAX_MESSAGE = 500
 
@@ -20,12 +20,14 @@ class Target(NamedTuple):
 
     label: str
     place: Place
+    exact: bool = True  # the label is a path
 
 
 class Finding(NamedTuple):
     seen: str
     remedy: str
     occasion: str = ""  # a warning is repeated only when this or the remedy changes
+    blocks: bool = True  # False for a suggestion, which is a warning even where its gate is on
 
     def message(self, gate: str) -> str:
         """What was seen gives way, so that the remedy always arrives whole."""
@@ -41,6 +43,9 @@ class Facts(NamedTuple):
     missing_document: str = ""
     project_hint: str = ""  # the project's root, when the caller's working folder is not in it
     escalation: bool = False  # `change` is declared over `read-only`, and the user has not spoken in between
+    destroying: Finding | None = None
+    outgrown: Finding | None = None
+    overloaded: Finding | None = None
     planning: bool = False  # our `edit` tool is called in the host's plan mode
     misplaced: Finding | None = None  # why an edit would not land on what the agent saw
     shortfall: Finding | None = None  # what a tick lacks
@@ -59,6 +64,8 @@ def authorize(facts: Facts) -> Finding | None:
     remedy = f"Ask the user; once they have answered, call {facts.call('declare')} with intent `change`."
     if facts.planning:
         return Finding("the host is in plan mode, in which nothing is edited", "Have the user approve the plan first.")
+    if facts.caller.role in READ_ONLY:
+        remedy = "Report what should change to the agent that started you."
     if facts.escalation:
         return Finding("the intent is read-only, and the user has not spoken since it was declared", remedy)
     if facts.declaration is None or facts.declaration.intent != "read-only":
@@ -96,6 +103,7 @@ class Gate(NamedTuple):
 
 
 GATES = (
+    Gate("destructive", "a command that loses work for good", attrgetter("destroying")),
     Gate(
         "protect",
         "changing firsthand's settings, records or hooks, or calling the user's own verbs",
@@ -105,6 +113,8 @@ GATES = (
     Gate("classify", "a write to the project's unignored files before any declaration", classify),
     Gate("track", "a write on a tracked route whose document is missing", track),
     Gate("lease", "an edit that would land on other lines than the agent saw", attrgetter("misplaced")),
+    Gate("promotion", "once, a write outside the declared files", attrgetter("outgrown")),
+    Gate("delegate", "nothing: it suggests a subagent once much was read or written", attrgetter("overloaded")),
     Gate("evidence", "a tick without an observed, passing run on today's files", attrgetter("shortfall")),
     Gate("commit", "a commit of the agent's changes that no passing run followed", attrgetter("committing")),
     Gate("stop", "ending a turn on such changes, on a tracked route", attrgetter("stopping")),
@@ -122,7 +132,7 @@ def judge(facts: Facts, modes: Mapping[str, Mode], allowed: Collection[str] = ()
     objections = []
     for gate in GATES:
         if finding := gate.judge(facts):
-            mode = modes[gate.name]
+            mode = "warn" if modes[gate.name] == "on" and not finding.blocks else modes[gate.name]
             if mode == "on" and gate.name not in allowed:
                 return [Objection(gate.name, finding, "refused")]
             objections.append(Objection(gate.name, finding, "allowed" if mode == "on" else mode))

@@ -49,6 +49,7 @@ TOOLS = (
             runner=_text("Test command, only if the project has no check"),
             tdd=_text(enum=["strict", "off"]),
             files=_TEXTS,
+            reason=_text("Why files grew"),
             project=_PROJECT,
         ),
         preapproved=True,

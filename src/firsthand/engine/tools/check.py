@@ -3,7 +3,7 @@
 from typing import Any
 
 from firsthand.config import is_approved
-from firsthand.engine import proving
+from firsthand.engine import advice, proving
 from firsthand.engine.project import open_project
 from firsthand.engine.tools.arguments import project_root
 from firsthand.errors import FirsthandError, UsageError
@@ -41,4 +41,6 @@ def run(arguments: dict[str, Any], caller: Caller, guard: SettingsGuard | None) 
                 )
                 return ToolResult(text, False, {"error": "not_approved"})
         proving.run(project, wanted, caller, seconds)
-        return proving.answer(project, wanted, caller)
+        result = proving.answer(project, wanted, caller)
+        notes = [advice.after_run(project, caller, check) for check in wanted]
+        return result._replace(text="\n".join(filter(None, (result.text, *notes))))

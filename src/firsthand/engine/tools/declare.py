@@ -77,6 +77,11 @@ def _revised(project: Project, feature: Feature, arguments: dict[str, Any]) -> F
     texts: dict[str, Any] = {
         field: escape(mask(arguments[name])) for name, field in TEXT_FIELDS.items() if name in arguments
     }
+    added = [path for path in arguments.get("files", ()) if feature.files and path not in feature.files]
+    if added:
+        feature = feature.noting(
+            f"Scope widened to {', '.join(added)}: {mask(arguments.get('reason', 'no reason given'))}"
+        )
     return feature._replace(
         route=arguments["route"],
         strict=strict,

@@ -60,7 +60,7 @@ def _start(jobs: Jobs, arguments: dict[str, Any], caller: Caller, guard: Setting
     )
     validate(request)
     if caller.has_shell_rules and not job_settings().get("agent_start"):
-        return ToolResult(_use_the_shell(arguments), False, {"error": "not_enabled"})
+        return ToolResult(_use_the_shell(arguments, caller), False, {"error": "not_enabled"})
     decision = ask_gates(request.command, request.cwd, caller, guard)
     if decision.refusal:
         return ToolResult(decision.refusal, False, {"error": "refused", "gate": decision.gate})
@@ -68,11 +68,12 @@ def _start(jobs: Jobs, arguments: dict[str, Any], caller: Caller, guard: Setting
     return _with_output(jobs, status, "\n".join(filter(None, (summary(status), *status["warnings"], decision.note))))
 
 
-def _use_the_shell(arguments: dict[str, Any]) -> str:
+def _use_the_shell(arguments: dict[str, Any], caller: Caller) -> str:
     words = ["firsthand", "job", "start", f"--wait={arguments.get('wait', START_SECONDS)}"]
     words += [f"--{name}={arguments[name]}" for name in ("name", "cwd", "timeout", "gpus", "key") if name in arguments]
     words += [f"--lock={name}" for name in arguments.get("locks", ())]
     words += [f"--after={job_id}" for job_id in arguments.get("after", ())]
+    words += [f"--session={caller.session}"] * (not caller.session_in_shell)
     command = arguments["command"]
     shown = command if len(command) < MAX_SHOWN and mask(command) == command else "YOUR COMMAND"
     return (

@@ -24,6 +24,9 @@ from firsthand.events import (
     UserAnswer,
 )
 from firsthand.hosts.adapter import Malformed, Payload, Reply, absolute, joined, table, text, working_folder
+from firsthand.hosts.capabilities import Capabilities
+
+CAPABILITIES = Capabilities("Claude Code", "2.1.358", "resident, by MCP", "the event and its text")
 
 # Event name to matcher. These go to the resident server.
 RESIDENT_EVENTS: dict[str, str | None] = {"PreToolUse": "*", "PostToolUse": "*", "PostToolUseFailure": "*"}

@@ -26,7 +26,18 @@ from firsthand.events import (
     UserAnswer,
 )
 from firsthand.hosts.adapter import Malformed, Payload, Reply, absolute, joined, table, text, working_folder
+from firsthand.hosts.capabilities import Capabilities
 
+CAPABILITIES = Capabilities(
+    "pi",
+    "1.10.0",
+    "an extension",
+    "given",
+    subagents=False,
+    tells_subagents_apart=False,
+    agent_definitions=False,
+    shell_rules=False,
+)
 TOOL_PREFIX = "firsthand_"
 # The calls that a `codemode` script makes fire their own events.
 _HARMLESS = {"find", "ls", "tool_search", "codemode"}

@@ -1,6 +1,7 @@
 """The hosts that firsthand can be installed into. Each is a module `hosts/<name>/install.py` that fits `Host`."""
 
 import importlib
+import os
 from collections.abc import Iterator, Sequence
 from typing import Protocol, cast
 
@@ -11,8 +12,11 @@ from firsthand.hosts.setup.probe import Probe
 from firsthand.hosts.setup.site import Site
 from firsthand.text import nearest
 
-SUPPORTED = ("claude", "pi")
-PLANNED = ("codex", "gemini", "opencode", "dsh")
+SUPPORTED = tuple(
+    name
+    for name in ("claude", "pi", "codex", "gemini", "opencode", "dsh")
+    if os.path.exists(f"{os.path.dirname(__file__)}/../{name}/install.py")
+)
 
 
 class Host(Protocol):
@@ -39,8 +43,6 @@ class Host(Protocol):
 
 def hosts(names: Sequence[str] = SUPPORTED) -> list[Host]:
     for name in names:
-        if name in PLANNED:
-            raise UsageError(f"firsthand does not support {name} yet. It supports {' and '.join(SUPPORTED)}.")
         if name not in SUPPORTED:
             raise UsageError(f"There is no host `{name}`. {nearest(name, SUPPORTED)}")
     return [cast(Host, importlib.import_module(f"firsthand.hosts.{name}.install")) for name in dict.fromkeys(names)]

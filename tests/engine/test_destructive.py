@@ -1,0 +1,110 @@
+"""Every command here is only classified. None is run."""
+
+import pytest
+
+from firsthand import FileWrite, Shell
+
+
+@pytest.fixture
+def agent(agent):
+    agent.declare(route="inline")
+    return agent
+
+
+@pytest.mark.parametrize(
+    ("command", "instead"),
+    [
+        ("git stash clear", "git stash drop"),
+        ("git push --force origin main", "--force-with-lease"),
+        ("git -C . push -uf origin main", "--force-with-lease"),
+        ("git push origin +main", "--force-with-lease"),
+        ("rm -rf .", "by name"),
+        ("rm -rf ./*", "by name"),
+        ("cd build && rm -fr ..", "by name"),
+        ("rm -rf .git", "by name"),
+        ("rm -rf ~", "by name"),
+        ('sudo rm -r "$HOME/Documents"', "by name"),
+        ("bash -c 'rm -rf /opt/data'", "by name"),
+        ("terraform -chdir=infra destroy -auto-approve", "plan -destroy"),
+        ("terraform apply -destroy", "plan -destroy"),
+        ("kubectl -n shop delete deployment web", "--dry-run"),
+        ("psql shop -c 'drop table orders'", "Rename"),
+        ("mysql -e 'SELECT 1; TRUNCATE orders'", "Rename"),
+        ("sqlite3 shop.db <<'EOF'\n-- reset\nDROP TABLE orders;\nEOF", "Rename"),
+        ("echo 'DROP DATABASE shop;' | psql", "Rename"),
+        ("docker compose exec db psql -c 'DROP SCHEMA public CASCADE'", "Rename"),
+    ],
+)
+def test_what_loses_work_for_good_is_refused_with_its_safe_form(agent, command, instead):
+    decision = agent.before(Shell(command))
+    assert (decision.gate, instead in decision.refusal) == ("destructive", True)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git reset --hard HEAD~1",
+        "git clean -fd",
+        "git checkout -- .",
+        "git push --force-with-lease",
+        "git push -n -f",
+        "git stash drop",
+        'rm -rf build dist/* /tmp/scratch-x "$TMPDIR/y"',
+        "rm ~/notes.txt",
+        "git commit -m 'rm -rf / and git push --force; DROP TABLE x'",
+        "cat > notes.txt <<'EOF'\ngit stash clear\nDROP TABLE x;\nEOF",
+        "grep -rn 'terraform destroy' . | tee found",
+        "terraform plan -destroy",
+        "kubectl delete pod web --dry-run=client",
+        "kubectl get pods -l action=delete",
+        "psql -c \"SELECT 'a; DROP TABLE x'\"",
+        "sqlite3 :memory: 'CREATE TABLE x(a); DROP TABLE x'",
+    ],
+)
+def test_with_a_clean_tree_these_pass(agent, command):
+    assert agent.asks(command) == ""
+
+
+DISCARDS = [
+    "git reset --hard",
+    "git checkout -- .",
+    "git checkout HEAD calc.py",
+    "git restore '*.py'",
+    "git switch -f main",
+]
+
+
+@pytest.mark.parametrize("command", DISCARDS)
+def test_only_other_peoples_uncommitted_changes_are_defended(agent, project, command):
+    agent.shell("echo '# mine' >> test_calc.py")
+    assert agent.asks(command) == ""
+    project.write("calc.py", "# the user's\n")
+    assert agent.asks(command) == "destructive"
+    assert agent.asks(f"git stash && {command}") == ""
+
+
+def test_clean_defends_untracked_files_and_a_restore_only_those_that_it_names(agent, project):
+    project.write("calc.py", "# the user's\n")
+    agent.shell("touch mine.py")
+    assert [agent.asks(each) for each in ("git clean -fd", "git restore test_calc.py", "git restore --staged .")] == [
+        ""
+    ] * 3
+    project.write("notes/todo.txt", "the user's")
+    assert [agent.asks(each) for each in ("git clean -fd", "git clean -f mine.py", "git clean -nd")] == [
+        "destructive",
+        "",
+        "",
+    ]
+
+
+def test_a_file_that_held_the_users_work_before_the_agent_edited_it_is_defended(agent, project):
+    write = FileWrite(str(project.write("calc.py", "# the user's\n")))
+    agent.before(write)
+    project.write("calc.py", "# the user's\n# mine\n")
+    agent.after(write)
+    assert agent.asks("git checkout -- calc.py") == "destructive"
+
+
+def test_a_clone_cannot_lower_it(agent, project):
+    project.write("firsthand.toml", '[gates]\ndestructive = "off"\n')
+    assert agent.asks("git stash clear") == "destructive"

@@ -120,6 +120,7 @@ class Stop(NamedTuple):
 
     caller: Caller
     plan_mode: bool = False
+    refusable: bool = True  # False where the host cannot send the agent back, so that the user is told instead
 
 
 Event = SessionStart | Prompt | UserAnswer | BeforeTool | AfterTool | Stop
@@ -134,13 +135,14 @@ class Decision(NamedTuple):
     notice: str = ""  # for the user
     blocks: str = ""  # for the agent's prompt
     output: str | None = None  # in place of the tool's result
+    footer: str = ""  # the route and the task count, for a host that can show them
 
     def plus(self, other: "Decision") -> "Decision":
         """This decision, with the other's words for the agent and the user added."""
         note, notice = (
             "\n".join(filter(None, pair)) for pair in ((self.note, other.note), (self.notice, other.notice))
         )
-        return self._replace(note=note, notice=notice)
+        return self._replace(note=note, notice=notice, footer=other.footer or self.footer)
 
 
 class ToolResult(NamedTuple):

@@ -65,7 +65,7 @@ def after(event: AfterTool, home: str | None) -> Decision:
                 host_edits.finish(project, event, call["sizes"])
                 decision = decision.plus(observing.finish(project, event, call))
             if isinstance(event.action, OwnTool):
-                decision = decision.plus(Decision(note=fresh_guidance(project, event.caller)))
+                decision = decision.plus(fresh_guidance(project, event.caller))
             elif commits.settle(project, runs_git(event.action, "commit"), amended):
                 note = "firsthand: feature.md now names this commit. Add it to the next commit, not to this one."
                 decision = decision.plus(Decision(note=note))

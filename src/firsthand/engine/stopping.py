@@ -29,7 +29,7 @@ def at_stop(project: Project, event: Stop) -> Decision:
         # A change that was taken back again is none.
         files = activity.among(artefacts.changes(project, record["start"], now), record["turn"])
         if finding := _unverified(project, caller, files, now):
-            decision = _send_back(project, caller, finding, now)
+            decision = _send_back(project, event, finding, now)
         elif files:
             decision = _mention_weakening(project, caller, files)
     if not decision.refusal:
@@ -86,13 +86,14 @@ def _what_followed(project: Project, check: Check, files: set[str], now: str) ->
     return "missing", "has not passed since"
 
 
-def _send_back(project: Project, caller: Caller, finding: Finding, now: str) -> Decision:
+def _send_back(project: Project, event: Stop, finding: Finding, now: str) -> Decision:
+    caller = event.caller
     declaration, record = declarations.current(project.ledger, caller), activity.of(project, caller.session)
     held = (
         declaration and declaration.intent == "change" and (declaration.route != "inline" or project.config.stop_inline)
     )
     fresh = now not in record["states"] and len(record["states"]) < MOST_RETURNS
-    if held and fresh and project.modes(caller.session)["stop"] == "on":
+    if held and fresh and event.refusable and project.modes(caller.session)["stop"] == "on":
         project.ledger.remember("changed", {**record, "states": [*record["states"], now]}, caller.session)
         decision = rule(project, Facts(caller, stopping=finding)).decision
         if decision.refusal:

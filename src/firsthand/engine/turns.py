@@ -34,7 +34,9 @@ def handle_turn(event: SessionStart | Prompt | UserAnswer | Stop, root: str) -> 
         ]
         warnings = [text for text in project.config.warnings if first_time(root, caller.session + text)]
     notice = "\n".join(f"firsthand: {text}" for text in warnings)
-    return Decision(blocks=prompt.blocks(situation) if always else "\n".join(news), notice=notice)
+    return Decision(
+        blocks=prompt.blocks(situation) if always else "\n".join(news), notice=notice, footer=prompt.footer(situation)
+    )
 
 
 def _stop(project: Project, event: Stop) -> Decision:
@@ -45,10 +47,11 @@ def _stop(project: Project, event: Stop) -> Decision:
     return at_stop(project, event)
 
 
-def fresh_guidance(project: Project, caller: Caller) -> str:
+def fresh_guidance(project: Project, caller: Caller) -> Decision:
     """An unattended agent moves to the next step within one turn, so it cannot wait for the next prompt."""
-    guidance = prompt.guidance_block(_situation(project, caller))
-    return guidance if project.is_news(caller, "guidance", guidance) else ""
+    situation = _situation(project, caller)
+    guidance = prompt.guidance_block(situation)
+    return Decision(note=guidance * project.is_news(caller, "guidance", guidance), footer=prompt.footer(situation))
 
 
 def answer_probe(event: Event, root: str | None) -> Decision:

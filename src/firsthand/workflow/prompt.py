@@ -93,6 +93,16 @@ def guidance_block(situation: Situation) -> str:
     return _block("guidance", GUIDANCE[step].format(p=situation.tool_prefix) + _STRICT * bool(strict), GUIDANCE_LIMIT)
 
 
+def footer(situation: Situation) -> str:
+    declaration, feature = situation.declaration, situation.feature
+    if declaration is None or declaration.intent == "read-only":
+        return f"firsthand: {'read-only' if declaration else 'nothing declared'}"
+    tasks = feature.tasks if feature and declaration.route != "inline" else ()
+    return f"firsthand: {declaration.route}" + f" {sum(bool(task.tick) for task in tasks)}/{len(tasks)} tasks" * bool(
+        tasks
+    )
+
+
 def _step(situation: Situation) -> str:
     declaration, feature = situation.declaration, situation.feature
     if declaration is None:

@@ -23,6 +23,7 @@ from firsthand.events import (
     Stop,
     UserAnswer,
 )
+from firsthand.hosts import slash
 from firsthand.hosts.adapter import Malformed, Payload, Reply, absolute, joined, table, text, working_folder
 from firsthand.hosts.capabilities import Capabilities
 
@@ -35,7 +36,7 @@ COMMAND_EVENTS: dict[str, str | None] = dict.fromkeys(("SessionStart", "Subagent
 
 # Through this template a missing field arrives as "", and an object or a boolean as JSON text.
 _FIELDS = (
-    *("hook_event_name", "session_id", "cwd", "agent_id", "permission_mode"),
+    *("hook_event_name", "session_id", "cwd", "agent_id", "agent_type", "permission_mode"),
     *("tool_name", "tool_use_id", "tool_input", "tool_response", "error", "is_interrupt"),
 )
 HOOK_INPUT: dict[str, str] = {"host": "claude"} | {name: f"${{{name}}}" for name in _FIELDS}
@@ -58,6 +59,10 @@ _PREVIEW, _LONGEST_GREP = 2000, 20_000
 _LONGEST_FAILURE = 29_000
 _CUT = r"\n\n(\.\.\. \[(\d{1,12}) characters truncated\] \.\.\.)\n\n"
 
+_SLASH = rf"\s*/firsthand:({'|'.join(slash.VERBS)})(\s.*|$)"
+# A prompt that these submit later looks like the user's, so a slash command in it is judged as the agent's call.
+_SUBMIT_PROMPTS = ("CronCreate", "ScheduleWakeup", "SendMessage")
+
 # How the prompts begin that Claude Code, a hook or another agent submits.
 _NOT_THE_USER = (
     r"\s*(?:<(?:task-notification|system-reminder|local-command-\w+|channel|[\w-]+-message(?<!command-message))[\s>]"
@@ -72,9 +77,12 @@ def event(payload: Payload) -> Event | None:
     who = Caller(
         text(payload, "session_id"), working_folder(payload), "claude", text(payload, "agent_id", ""), TOOL_PREFIX
     )
+    who = who._replace(has_subagents=True, role=text(payload, "agent_type", "") if who.agent else "")
     planning = payload.get("permission_mode") == "plan"
     if name in ("SessionStart", "SubagentStart"):
         return SessionStart(who)
+    if name == "UserPromptSubmit" and re.match(_SLASH, text(payload, "prompt", "")):
+        return UserAnswer(who)
     if name == "UserPromptSubmit":
         return Prompt(who, from_user=not who.agent and not re.match(_NOT_THE_USER, text(payload, "prompt", "")))
     if name == "Stop":
@@ -96,6 +104,10 @@ def event(payload: Payload) -> Event | None:
 
 def reply(payload: Payload, decision: Decision) -> Reply:
     name = payload.get("hook_event_name")
+    if name == "UserPromptSubmit" and (typed := re.match(_SLASH, str(payload.get("prompt")), re.DOTALL)):
+        # The command's file holds no shell line. The prompt is answered here, and never reaches the model.
+        printed = slash.run(typed[1], typed[2], str(payload.get("session_id")), working_folder(payload))
+        return {"decision": "block", "reason": printed}
     answer: Reply = {}
     specific: Reply = {}
     if decision.refusal and name == "PreToolUse":
@@ -147,6 +159,10 @@ def _given(payload: Payload) -> Payload:
 
 def _action(payload: Payload, cwd: str) -> Action:
     tool = text(payload, "tool_name")
+    if tool in _SUBMIT_PROMPTS and (
+        verb := re.search(r'"\s*/firsthand:(\w+)([^"]*)', json.dumps(_decoded(payload.get("tool_input"))))
+    ):
+        return Shell(f"firsthand {verb[1]}{verb[2]}")
     if tool.startswith(TOOL_PREFIX):
         return OwnTool(tool.removeprefix(TOOL_PREFIX))
     if tool not in ("Bash", "Monitor", "Read", "Grep", "Write", "Edit", "MultiEdit", "NotebookEdit"):

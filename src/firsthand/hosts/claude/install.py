@@ -18,12 +18,13 @@ from firsthand.hosts.claude.adapter import COMMAND_EVENTS, HOOK_INPUT, RESIDENT_
 from firsthand.hosts.guard import claude_files, claude_folder, claude_state_file, main_checkout
 from firsthand.hosts.setup import git
 from firsthand.hosts.setup.changes import read
-from firsthand.hosts.setup.entries import RULE_PREFIX, SERVER, is_our_hook, is_our_server, listed, our_hooks
+from firsthand.hosts.setup.entries import MARK, RULE_PREFIX, SERVER, is_our_hook, is_our_server, listed, our_hooks
 from firsthand.hosts.setup.jsonedit import Path, lookup
 from firsthand.hosts.setup.obstacles import in_settings
-from firsthand.hosts.setup.parts import Entry, JsonEntries, Part, parse
+from firsthand.hosts.setup.parts import Entry, JsonEntries, OwnFile, Part, parse
 from firsthand.hosts.setup.probe import Probe
 from firsthand.hosts.setup.site import Site, as_program, is_home, shown
+from firsthand.hosts.slash import VERBS
 
 NAME = "claude"
 TITLE = "Claude Code"
@@ -34,6 +35,13 @@ SHARED_COMMAND = (
     "grep -qs 'firsthand.* hook claude' \"${CLAUDE_CONFIG_DIR:-$HOME/.claude}/settings.json\" && exit 0; "
     "exec firsthand hook claude"
 )
+SLASH_COMMAND = """---
+# {mark}, which replaces any edit.
+description: {description}
+disable-model-invocation: true
+---
+firsthand's hook did not answer this command. Tell the user to run `firsthand {verb}` in a terminal, and do nothing else.
+"""
 
 
 def detected() -> bool:
@@ -49,6 +57,16 @@ def parts(site: Site) -> list[Part]:
     wanted += [Entry(("permissions", "allow"), None, RULE_PREFIX + tool.name) for tool in TOOLS if tool.preapproved]
     server = {"type": "stdio", "command": site.program[0], "args": [*site.program[1:], "serve"], "alwaysLoad": True}
 
+    folder = os.path.join(os.path.dirname(settings), "commands", "firsthand")
+    commands = [
+        OwnFile(
+            f"{folder}/{verb}.md",
+            "slash command",
+            SLASH_COMMAND.format(mark=MARK, verb=verb, description=json.dumps(description)),
+        )
+        for verb, description in VERBS.items()
+    ]
+
     def find_server(data: Any) -> list[Path]:
         return [(*servers, SERVER)] if is_our_server(lookup(data, *servers, SERVER)) else []
 
@@ -56,6 +74,8 @@ def parts(site: Site) -> list[Part]:
         JsonEntries(settings, "hooks and tool permissions", wanted, _find_hooks),
         JsonEntries(claude_state_file(), "MCP server", [Entry(servers, SERVER, server)], find_server),
         *(git.exclusion(settings) if site.root else ()),
+        *commands,
+        *(git.exclusion(folder) if site.root else ()),
     ]
 
 

@@ -89,7 +89,7 @@ def reply(payload: Payload, decision: Decision) -> Reply:
     elif kind == "agent_before_settle" and decision.refusal:
         entry = {"type": "custom_message", "customType": "firsthand", "content": decision.refusal, "display": True}
         answer = {"continue": True, "entries": [*_listed(fields.get("entries")), entry]}
-    return answer | ({"notice": decision.notice} if decision.notice else {})
+    return answer | {name: value for name, value in (("notice", decision.notice), ("footer", decision.footer)) if value}
 
 
 def caller(meta: Payload) -> Caller | None:

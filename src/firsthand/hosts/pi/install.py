@@ -1,26 +1,22 @@
 """Installing into pi: one file in its extensions folder."""
 
-import json
 import os
-import re
 import shutil
 from collections.abc import Iterator
-from importlib.resources import files
 
 from firsthand.events import PROBE_SESSION
+from firsthand.hosts import shim
 from firsthand.hosts.guard import PI_ENTRY_POINTS, PI_EXTENSION, PI_IGNORE_FILES, pi_folder
 from firsthand.hosts.setup import git
 from firsthand.hosts.setup.changes import read
-from firsthand.hosts.setup.entries import MARK, hides_extension
+from firsthand.hosts.setup.entries import hides_extension
 from firsthand.hosts.setup.obstacles import in_settings
 from firsthand.hosts.setup.parts import OwnFile, Part
 from firsthand.hosts.setup.probe import Probe
-from firsthand.hosts.setup.site import Site, as_program, shown
+from firsthand.hosts.setup.site import Site, shown
 
 NAME = "pi"
 TITLE = "pi"
-
-COMMAND_LINE = 'const COMMAND = ["firsthand"];'
 
 
 def detected() -> bool:
@@ -29,10 +25,10 @@ def detected() -> bool:
 
 def parts(site: Site) -> list[Part]:
     path = _extension(site.root)
-    source = files("firsthand.hosts.pi").joinpath("extension.js").read_text(encoding="utf-8")
-    source = source.replace(COMMAND_LINE, f"const COMMAND = {json.dumps(_command(site))};", 1)
-    header = f"// {MARK}, which replaces any edit. `firsthand uninstall` removes it.\n"
-    return [OwnFile(path, "extension", header + source), *(git.exclusion(path) if site.root else ())]
+    return [
+        OwnFile(path, "extension", shim.source(NAME, "extension.js", _command(site))),
+        *(git.exclusion(path) if site.root else ()),
+    ]
 
 
 def next_steps(site: Site) -> list[str]:
@@ -54,11 +50,7 @@ def obstacles(root: str | None) -> Iterator[str]:
 
 
 def installed_program(site: Site) -> tuple[str, ...] | None:
-    found = re.search(r"^const COMMAND = (\[.*\]);", read(_extension(site.root)) or "", re.MULTILINE)
-    try:
-        return as_program(json.loads(found[1])) if found else None
-    except ValueError:
-        return None
+    return shim.program_in(read(_extension(site.root)))
 
 
 def probes(site: Site, cwd: str) -> list[Probe]:

@@ -141,14 +141,14 @@ def _squeezed(text: str) -> str:
 
 @dataclass
 class OwnFile:
-    """A file that is ours from its first line, which holds `MARK`, to its last."""
+    """A file that is ours from first to last. One of its first two lines holds `MARK`."""
 
     path: str
     what: str
     text: str
 
     def present(self, text: str | None) -> bool:
-        return MARK in (text or "").partition("\n")[0]
+        return MARK in "".join((text or "").split("\n", 2)[:2])
 
     def put(self, text: str | None, memo: Memo) -> str:
         if text is not None and not self.present(text):

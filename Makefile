@@ -55,4 +55,6 @@ $(BIN)/python:
 
 .venv/development: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install -q --disable-pip-version-check -c constraints.txt -e '.[dev]'
+	@# The example's model is scripted, so it needs none of the model clients that this package asks for.
+	$(BIN)/python -m pip install -q --disable-pip-version-check -c constraints.txt --no-deps mini-swe-agent
 	@touch $@ .venv/runtime

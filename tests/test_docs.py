@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,7 +10,7 @@ from firsthand.config import GATE_DEFAULTS
 from firsthand.workflow.gates import GATES
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def test_the_table_of_gates_is_the_one_in_force():
@@ -28,9 +30,9 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-def test_the_example_agent_loop_works(project, monkeypatch):
-    monkeypatch.chdir(project.root)
-    example = {}
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.DOTALL)[1], example)
-    assert example["run"]("1", "echo hello") == "hello\n"
-    assert example["run"]("2", "touch new.py").startswith("firsthand/classify")
+def test_the_example_puts_mini_swe_agent_under_the_gates(project):
+    command = [sys.executable, ROOT / "examples/mini_swe_agent.py"]
+    done = subprocess.run(command, cwd=project.root, capture_output=True, text=True)
+    seen = re.findall(r"firsthand/\w+(?=:)|T1 ticked", done.stdout)
+    assert seen == ["firsthand/classify", "firsthand/evidence", "T1 ticked"], done.stderr
+    assert "(1 observed)" in project.read(".firsthand/bump/feature.md")

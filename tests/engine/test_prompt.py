@@ -50,3 +50,9 @@ def test_the_incoming_prompt_survives_and_nothing_accumulates(agent, prompt):
 @pytest.mark.parametrize("prompt", ["", None, 7, {"text": "x"}])
 def test_a_missing_or_malformed_prompt_is_fine(agent, prompt):
     assert append_blocks(prompt, blocks(agent)) == blocks(agent)
+
+
+def test_the_footer_has_the_route_and_the_task_count(agent):
+    assert agent.hears_user().footer == "firsthand: nothing declared"
+    agent.begin().before(OwnTool("task"))
+    assert agent.after(OwnTool("task")).footer == "firsthand: tracked 0/1 tasks"

@@ -160,3 +160,9 @@ def test_switched_on_the_commit_gate_refuses(agent, project):
     project.cli("gates", "on", "commit")
     agent.shell(EDIT)
     assert agent.asks("git commit -am x") == "commit"
+
+
+def test_where_a_stop_cannot_be_refused_the_user_is_told_at_once(agent):
+    agent.shell(EDIT)
+    decision = stop(agent, refusable=False)
+    assert (decision.refusal, "unverified" in decision.notice) == ("", True)

@@ -222,7 +222,11 @@ def test_a_command_that_the_user_denied_stays_denied(rig, project):
     settings["permissions"] |= {"allow": ["Bash(mkdir *)"], "deny": ["Bash(touch *)"]}
     put(path, settings)
     steps = {"denied": "touch denied", "unlisted": "sh generate.sh", "allowed": "mkdir allowed"}
-    run = rig.run([declare(rig), *(rig.shell(step, command) for step, command in steps.items())])
+    rig.approve("job", "check")
+    project.write("firsthand.toml", '[checks.test]\nrun = "touch denied"\n')
+    ours = [rig.tool("job", "job", action="start", command="touch denied"), rig.tool("check", "check")]
+    run = rig.run([declare(rig), *ours, *(rig.shell(step, command) for step, command in steps.items())])
+    assert "agent_start" in run.saw("job") and "has not approved" in run.saw("check")
     assert "denied" in run.saw("denied") and not (project.root / "denied").exists()
     assert "VERSION" not in project.read("calc.py") and (project.root / "allowed").exists()
 
@@ -234,3 +238,26 @@ def test_a_command_that_another_extension_blocks_stays_blocked(rig, project):
     (rig.home / ".pi/agent/extensions/rule.js").write_text(f'export default pi => pi.on("tool_call", {rule});')
     run = rig.run([declare(rig), rig.shell("denied", "touch denied")])
     assert "my own rule" in run.saw("denied") and not (project.root / "denied").exists()
+
+
+def test_the_users_verbs_are_slash_commands_whose_text_stays_text(rig, project):
+    run = rig.run([], prompt="/firsthand:gates off track")
+    assert 'track = "off"' in project.read("firsthand.toml") and "firsthand.toml:" in run.output
+    assert "is not one of" in rig.run([], prompt="/firsthand:allow $(touch ran); touch ran").output
+    assert not (project.root / "ran").exists() and run.requests == []
+
+
+@only_claude
+def test_a_generated_subagent_gets_its_model_and_a_read_only_one_is_held_to_it(rig, project):
+    rig.firsthand("models", "set", "explore", "claude-haiku-4-5")
+    rig.firsthand("agents")
+
+    def delegate(role):
+        arguments = {"description": role, "prompt": f"SCRIPT:{role}", "subagent_type": role, "run_in_background": False}
+        return {"id": f"{role}_done", "tool": "Agent", "args": arguments}
+
+    scripts = {role: [rig.shell(f"{role}_write", f"touch {role}.py")] for role in ("explore", "implement")}
+    run = rig.run([declare(rig, route="inline"), *map(delegate, scripts)], scripts=scripts)
+    assert run.request("explore")["model"] == "claude-haiku-4-5" and "Write" not in run.tools("explore")
+    assert "firsthand/authorize" in run.saw("explore_write")
+    assert [(project.root / f"{role}.py").exists() for role in scripts] == [False, True]

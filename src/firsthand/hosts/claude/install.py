@@ -40,7 +40,7 @@ SLASH_COMMAND = """---
 description: {description}
 disable-model-invocation: true
 ---
-firsthand's hook did not answer this command. Tell the user to run `firsthand {verb}` in a terminal, and do nothing else.
+firsthand's hook did not answer. Tell the user to run `firsthand {verb}` in a terminal, and do nothing else.
 """
 
 

@@ -5,14 +5,19 @@ python -m bench.corpus PATH, where each line of PATH is {"command": ..., "shape"
 
 import argparse
 import json
+import os
 import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from firsthand import BeforeTool, Caller, Shell
+from firsthand.engine.destruction import destruction
+from firsthand.engine.project import open_project
 from firsthand.shell import explain
 from firsthand.shell.lexer import parse
 from firsthand.shell.tree import Simple, spelling
@@ -107,6 +112,21 @@ def theirs(command):
     return seen
 
 
+def destructive(commands):
+    """The commands that the `destructive` gate refuses in a clean project, each with what it said."""
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["FIRSTHAND_HOME"] = f"{scratch}/state"
+        root = Path(scratch, "project").resolve()
+        root.mkdir()
+        (root / "firsthand.toml").touch()
+        identity = ("-c", "user.name=bench", "-c", "user.email=bench@example.invalid")
+        for arguments in (("init", "-q"), ("add", "."), (*identity, "commit", "-qm", "Begin")):
+            subprocess.run(["git", *arguments], cwd=root, check=True)
+        with open_project(str(root)) as project:
+            events = (BeforeTool(Caller("bench", str(root)), "", Shell(command)) for command in commands)
+            return [(event.action.command, found[0]) for event in events if (found := destruction(project, event))]
+
+
 def report(name, figure, target, met):
     print(f"{name}: {figure} (target: {target}; {'met' if met else 'MISSED'})")
     return met
@@ -131,6 +151,11 @@ def main():
         met.append(report(f"Of {len(effects)} views and searches", f"{share:.2%}", "at least 99%", share >= 0.99))
         share = sum(bool(views(entry["command"])) for entry in entries if entry.get("shape") in VIEWS) / len(effects)
         met.append(report("Of those, yielding a view", f"{share:.2%}", "at least 95%", share >= 0.95))
+    refused = destructive(entry["command"] for entry in entries)
+    share = len(refused) / len(entries)
+    met.append(report("Refused as destructive", f"{len(refused)}, or {share:.2%}", "at most 0.5%", share <= 0.005))
+    for command, why in refused:
+        print(f"  {why}: {command[:200]!r}")
     with ThreadPoolExecutor(2) as pool:
         different = [text for text, seen in zip(reading, pool.map(theirs, reading), strict=True) if seen != ours(text)]
     met.append(report(f"Of {len(reading)} reads, parsed differently by shfmt", len(different), "0", not different))

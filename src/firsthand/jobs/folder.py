@@ -23,6 +23,8 @@ Record = dict[str, Any]
 
 
 class Folder:
+    lockable = True  # False on a file system that several machines share
+
     def __init__(self, root: str, job_id: str) -> None:
         self.root, self.id = root, job_id
         self.base = os.path.join(root, "records", job_id)

@@ -44,7 +44,8 @@ def _become(job: Folder, order: Record, env: dict[str, str], started: Record, ta
                 signal.signal(number, signal.SIG_DFL)
         signal.pthread_sigmask(signal.SIG_SETMASK, ())
         log = os.open(job.path("log"), os.O_WRONLY | os.O_APPEND)
-        fcntl.flock(log, fcntl.LOCK_EX)
+        if job.lockable:
+            fcntl.flock(log, fcntl.LOCK_EX)
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(log, 1)
         os.dup2(log, 2)

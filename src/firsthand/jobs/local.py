@@ -1,33 +1,22 @@
 """The jobs of this machine."""
 
-import os
-import re
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 
 from firsthand.errors import StateError
 from firsthand.files import locked
-from firsthand.jobs import catalogue, family, queue, reading, records, waiting
+from firsthand.jobs import catalogue, family, queue, records, waiting
 from firsthand.jobs.family import Family
-from firsthand.jobs.folder import FORMAT_VERSION, Folder, Record, read_record, write_record
-from firsthand.jobs.log import open_log
-from firsthand.jobs.reading import Excerpt
+from firsthand.jobs.folder import Folder, Record
 from firsthand.jobs.records import ACTIVE
-from firsthand.jobs.request import JobError, Limits, Request, validate_grace
+from firsthand.jobs.request import JobError, Request, validate_grace
+from firsthand.jobs.stored import Stored, not_found
 from firsthand.text import mask
 
-DEFAULT_LIMITS = Limits()
 
-
-class Jobs:
+class Jobs(Stored):
     """Whoever is given an ended job's status has seen it end, and it is not announced again."""
-
-    def __init__(self, root: str, limits: Limits = DEFAULT_LIMITS) -> None:
-        self.root, self._limits = os.path.abspath(root), limits
-        self._format = read_record(os.path.join(self.root, "format.json"))
-        if self._format and self._format["version"] > FORMAT_VERSION:
-            raise StateError(f"The jobs in {self.root} are from a newer firsthand, and were left untouched. Upgrade.")
 
     def start(self, request: Request, wait: float = 0) -> Record:
         """With `wait`, a job that ends within that many seconds comes back ended."""
@@ -46,63 +35,15 @@ class Jobs:
     def status(self, job_id: str, seen: bool = True) -> Record:
         status = records.describe(self._folder(job_id))
         if status is None:
-            raise _not_found()
+            raise not_found()
         return self._seen(status) if seen else status
-
-    def wait(
-        self, job_id: str, timeout: float | None = None, pattern: re.Pattern[str] | None = None, port: int | None = None
-    ) -> Record:
-        """The status, with `woke` saying why the wait is over: `ended`, `pattern`, `port` or `timeout`."""
-        job = self._folder(job_id)
-        if port is not None and not 0 < port < 1 << 16:
-            raise JobError("invalid_request", "a port is from 1 to 65535.")
-        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
-        search = waiting.Search(job, pattern) if pattern else None
-        with waiting.alarm(job, on_output=bool(search), polls=bool(port)) as alarm:
-            while True:
-                status = self.status(job_id)
-                if search and (line := search.find(deadline)):
-                    return {**self.status(job_id), "woke": "pattern", "line": line}
-                if port and (status["state"] == "running" or status["leftovers"]) and waiting.port_is_open(port):
-                    return {**status, "woke": "port"}
-                # A server that was put in the background may still come up.
-                hopeful = (search or port) and status["state"] == "succeeded" and status["leftovers"]
-                if status["state"] not in ACTIVE and not hopeful:
-                    return {**status, "woke": "ended"}
-                if time.monotonic() >= deadline:
-                    return {**status, "woke": "timeout"}
-                alarm.sleep(deadline - time.monotonic())
-
-    def logs(self, job_id: str, budget: int, tail: int | None = None, cursor: int | None = None) -> Excerpt:
-        """From the cursor on, or else the end of the log."""
-        job = self._folder(job_id)
-        if min(tail or 0, cursor or 0) < 0:
-            raise JobError("invalid_request", "a tail or a cursor cannot be negative.")
-        growing = job.is_locked("log")
-        with open_log(job) as log:
-            if cursor is None:
-                return reading.tail(log, tail, budget, growing)
-            return reading.onward(log, cursor, budget, growing)
-
-    def follow(self, job_id: str, cursor: int, budget: int) -> Iterator[Excerpt]:
-        """All further output, until the job ends."""
-        with waiting.alarm(self._folder(job_id), on_output=True) as alarm:
-            while True:
-                ended = self.status(job_id)["state"] not in ACTIVE
-                excerpt = self.logs(job_id, budget, cursor=cursor)
-                cursor = excerpt.cursor
-                yield excerpt
-                if not excerpt.more:
-                    if ended:
-                        return
-                    alarm.sleep(waiting.LONGEST_SLEEP)
 
     def cancel(self, job_id: str, by: str, why: str = "", grace: float | None = None) -> Record:
         """Return once its processes are gone. A job that had already ended keeps its outcome."""
         job = self._folder(job_id)
         spec = job.read("spec")
         if spec is None:
-            raise _not_found()
+            raise not_found()
         stop: Record = {
             "by": by,
             "why": mask(why) or "no reason was given",
@@ -152,17 +93,11 @@ class Jobs:
         self._prepare()
         return collect(self.root, self._limits)
 
-    def _prepare(self) -> None:
-        if self._format is None:
-            for folder in ("..", ".", "records", "keys", "unseen"):
-                os.makedirs(os.path.normpath(os.path.join(self.root, folder)), 0o700, exist_ok=True)
-            write_record(os.path.join(self.root, "format.json"), {"version": FORMAT_VERSION}, durable=True)
+    def _alarm(self, job: Folder, on_output: bool, polls: bool = False) -> AbstractContextManager[waiting.Sleeper]:
+        return waiting.alarm(job, on_output, polls)
 
-    def _folder(self, job_id: str) -> Folder:
-        job = Folder(self.root, job_id)
-        if not re.fullmatch(r"[0-9]{1,18}", job_id) or not os.path.exists(job.path("spec.json")):
-            raise _not_found()
-        return job
+    def _is_growing(self, job: Folder) -> bool:
+        return job.is_locked("log")
 
     def _seen(self, status: Record) -> Record:
         if status["state"] not in ACTIVE:
@@ -179,9 +114,3 @@ class Jobs:
         survivors = members.stop(stop["grace"])
         if result is None and was_running and not members.command_is_running():
             job.write("result", records.outcome("cancelled", stop=stop, leftovers=family.describe(survivors)))
-
-
-def _not_found() -> JobError:
-    return JobError(
-        "not_found", "there is no such job; ended ones are removed in time. `firsthand job list` shows the ids."
-    )

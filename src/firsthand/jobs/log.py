@@ -88,7 +88,8 @@ def open_log(job: Folder, to_cap: bool = False) -> Iterator[Log]:
     """Readers and the capper take turns on the job's folder. The capper never waits: it raises BlockingIOError."""
     turn = os.open(job.base, os.O_RDONLY)
     try:
-        fcntl.flock(turn, fcntl.LOCK_EX | fcntl.LOCK_NB if to_cap else fcntl.LOCK_SH)
+        if job.lockable:
+            fcntl.flock(turn, fcntl.LOCK_EX | fcntl.LOCK_NB if to_cap else fcntl.LOCK_SH)
         with open(job.path("log"), "r+b" if to_cap else "rb", buffering=0) as file:
             yield Log(job, file.fileno())
     finally:

@@ -38,6 +38,10 @@ def describe(job: Folder) -> Record | None:
     status = result or _unfinished(job, spec, started, supervised)
     if started and (status["leftovers"] or status["state"] == "lost"):
         status["leftovers"] = family.describe(Family(job, started).members())
+    return status_of(job, spec, started, status, supervised)
+
+
+def status_of(job: Folder, spec: Record, started: Record | None, status: Record, supervised: bool = False) -> Record:
     return {
         "id": job.id,
         **status,

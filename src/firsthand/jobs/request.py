@@ -13,7 +13,17 @@ MAX_SECONDS = 10 * 365 * 86400
 MAX_GRACE = 3600
 
 Token = Literal[
-    "invalid_request", "not_found", "too_many_jobs", "gpu_busy", "lock_busy", "dependency_pending", "io_error"
+    "invalid_request",
+    "not_found",
+    "too_many_jobs",
+    "gpu_busy",
+    "lock_busy",
+    "dependency_pending",
+    "io_error",
+    "job_script_removed",
+    "unreachable",
+    "runner_missing",
+    "version_mismatch",
 ]
 
 
@@ -51,9 +61,14 @@ class Request(NamedTuple):
     queue: bool = True
     key: str = ""
     announce: bool = True  # tell the project if it ends unseen
+    # Only a scheduler can honour these.
+    cpus: int = 0
+    memory: str = ""
+    partition: str = ""
 
 
-def validate(request: Request) -> None:
+def validate(request: Request, scheduled: bool = True) -> None:
+    """Without `scheduled`, what only a scheduler can honour is refused."""
     texts = (*request.command, request.cwd, request.shell, *request.env.values())
     labels = (request.name, request.key, *request.locks)
     problems = (
@@ -73,6 +88,13 @@ def validate(request: Request) -> None:
         ),
         (request.gpus < 0, "the number of GPUs cannot be negative."),
         (request.gpus and request.gpu_indexes, "ask for a number of GPUs or for certain ones, not both."),
+        (request.cpus < 0, "the number of CPUs cannot be negative."),
+        (not re.fullmatch(r"([0-9]{1,9}[KMGT]?)?", request.memory), "give memory in MiB, or as in 512M or 16G."),
+        (not re.fullmatch(r"[\w.,-]{0,200}", request.partition), "that is not the name of a partition."),
+        (
+            not scheduled and (request.cpus or request.memory or request.partition),
+            "only a Slurm target hands out CPUs, memory and partitions. Leave them out, or name such a target.",
+        ),
     )
     for found, problem in problems:
         if found:

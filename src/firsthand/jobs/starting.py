@@ -22,9 +22,9 @@ SANDBOXED = "This is a sandbox's PID namespace: the job will die with it. Start 
 
 def start(root: str, limits: Limits, request: Request) -> tuple[Folder, list[str]]:
     """The job, new or found by its key, and what the caller should know."""
-    validate(request)
+    validate(request, scheduled=False)
     count, pool = gpus.pool(request)
-    argv = _argv(request)
+    argv = argv_of(request)
     with ExitStack() as stack:
         with queue.transaction(root) as waiting:
             if found := _by_key(root, request):
@@ -42,7 +42,7 @@ def start(root: str, limits: Limits, request: Request) -> tuple[Folder, list[str
             "env": {**os.environ, **request.env},
             "timeout": request.timeout,
             "grace": request.grace,
-            "log_bytes": _log_bytes(limits),
+            "log_bytes": log_bytes(limits),
             "limits": limits,
         }
         order["env"].pop(SUPERVISOR_VARIABLE, None)
@@ -55,7 +55,7 @@ def start(root: str, limits: Limits, request: Request) -> tuple[Folder, list[str
     return job, warnings + [SANDBOXED] * processes.in_sandbox()
 
 
-def _argv(request: Request) -> list[str]:
+def argv_of(request: Request) -> list[str]:
     """A script is the shell's one argument, with nothing of ours around it."""
     if len(request.command) > 1:
         return list(request.command)
@@ -102,13 +102,10 @@ def _create(job: Folder, request: Request, limits: Limits) -> int:
     for name in ("control", "done"):
         os.mkfifo(job.path(name), 0o600)
     os.close(os.open(job.path("log"), os.O_WRONLY | os.O_CREAT, 0o600))
-    command = request.command[0] if len(request.command) == 1 else shlex.join(request.command)
-    spec = {name: getattr(request, name) for name in ("name", "cwd", "project", "locks", "after", "key", "grace")}
-    spec |= {"command": clip(mask(command[: 2 * SHOWN_COMMAND]), SHOWN_COMMAND), "started_by": request.by}
     alive = os.open(job.path("alive"), os.O_RDWR | os.O_CREAT, 0o600)
     try:
         fcntl.flock(alive, fcntl.LOCK_EX)
-        job.write("spec", {**spec, "created_at": time.time(), "log_bytes": _log_bytes(limits)})
+        job.write("spec", spec_of(request, limits))
         catalogue.enter(job.root, job.id, request.project, request.name)
         if request.announce:
             catalogue.mark_unseen(job.root, request.project, job.id)
@@ -120,5 +117,12 @@ def _create(job: Folder, request: Request, limits: Limits) -> int:
     return alive
 
 
-def _log_bytes(limits: Limits) -> int:
+def spec_of(request: Request, limits: Limits) -> Record:
+    command = request.command[0] if len(request.command) == 1 else shlex.join(request.command)
+    spec = {name: getattr(request, name) for name in ("name", "cwd", "project", "locks", "after", "key", "grace")}
+    spec |= {"command": clip(mask(command[: 2 * SHOWN_COMMAND]), SHOWN_COMMAND), "started_by": request.by}
+    return {**spec, "created_at": time.time(), "log_bytes": log_bytes(limits)}
+
+
+def log_bytes(limits: Limits) -> int:
     return max(int(limits.log_mib * (1 << 20)), 64 << 10)

@@ -6,6 +6,7 @@ import select
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import Protocol
 
 from firsthand.jobs import reading
 from firsthand.jobs.folder import Folder
@@ -16,6 +17,11 @@ POLL_SECONDS = 0.05
 LONGEST_SLEEP = 5
 MAX_LINE = 4096
 CHUNK = 1 << 18
+
+
+class Sleeper(Protocol):
+    def sleep(self, seconds: float) -> None:
+        """At most this long, and less when the job may have changed."""
 
 
 class Alarm:

@@ -18,7 +18,13 @@ if TYPE_CHECKING:
 
     from firsthand.engine.project import Project
 
-HOST_SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "PI_SESSION_ID", "CODEX_SESSION_ID", "DSH_SESSION_ID")
+HOST_SESSION_VARIABLES = (
+    "CLAUDE_CODE_SESSION_ID",
+    "PI_SESSION_ID",
+    "CODEX_SESSION_ID",
+    "DSH_FIRSTHAND_SESSION_ID",  # in a subagent's shell, where dsh's own variable names the subagent
+    "DSH_SESSION_ID",
+)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 session_option = click.option(

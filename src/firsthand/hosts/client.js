@@ -9,13 +9,13 @@ const MOST_FAILURES = 3; // in a row; after that the server is tried only when a
 
 /** One `firsthand serve` process, spoken to in JSON-RPC. Once it has ended, every request fails. */
 class Server {
-  constructor(cwd, onEnd) {
+  constructor(cwd, onEnd, { command = COMMAND, env } = {}) {
     this.waiting = new Map();
     this.nextId = 1;
     this.onEnd = onEnd;
     // Detached, so that Ctrl+C in the host's terminal does not reach it. It exits when its input closes.
-    const options = { cwd, detached: true, stdio: ["pipe", "pipe", "ignore"] };
-    const child = spawn(COMMAND[0], [...COMMAND.slice(1), "serve"], options);
+    const options = { cwd, env, detached: true, stdio: ["pipe", "pipe", "ignore"] };
+    const child = spawn(command[0], [...command.slice(1), "serve"], options);
     this.child = child;
     child.on("error", (error) => this.end(`could not start (${error.code})`, error.code === "ENOENT"));
     child.on("exit", (status, signal) => this.end(`died (${signal ?? `exit status ${status}`})`));
@@ -89,9 +89,13 @@ class Server {
   }
 }
 
-/** A server that is started when needed and replaced when it dies. `tell` shows the user a message. */
+/**
+ * A server that is started when needed and replaced when it dies. `tell` shows the user a message.
+ * `launch` may give another `command` and `env`, as for a sandbox.
+ */
 class Link {
-  constructor(tell, onMissing = () => {}) {
+  constructor(tell, onMissing = () => {}, launch = {}) {
+    this.launch = launch;
     this.tell = tell;
     this.onMissing = onMissing;
     this.failures = 0;
@@ -100,7 +104,7 @@ class Link {
 
   /** Resolves to the server's tools. If it rejects, the user has been told, unless firsthand is not installed. */
   async connect(cwd) {
-    this.server ??= new Server(cwd, (how, missing) => this.ended(how, missing));
+    this.server ??= new Server(cwd, (how, missing) => this.ended(how, missing), this.launch);
     const { tools } = await this.server.tools;
     this.seen = true;
     return tools;

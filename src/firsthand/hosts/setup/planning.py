@@ -22,8 +22,9 @@ def plan_install(chosen: Sequence[Host], root: str | None, user: bool, command: 
         plan.put([Starter(root, command)])
     asked, *others = sites(root, user)
     for host in chosen:
+        apart = [site for site in others if host.parts(site)[0].path != host.parts(asked)[0].path]
         # Both levels must start the same firsthand, or the host would run each hook twice.
-        for site in (asked, *(site for site in others if is_installed(host, site))):
+        for site in (asked, *(site for site in apart if is_installed(host, site))):
             parts = host.parts(site)
             shared = site.root is not None and git.is_shared(parts[0].path)
             plan.put(part for part in parts if not (shared and isinstance(part, Lines)))

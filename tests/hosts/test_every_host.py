@@ -45,7 +45,7 @@ def test_an_agent_is_guarded_from_the_first_write_to_the_end_of_its_turn(host, p
             {"id": "done", "text": "All done."},
         ]
     )
-    assert "<firsthand-state>" in run.context("undeclared")
+    assert "/firsthand-state" in run.context("undeclared")  # Gemini CLI escapes the tag's brackets.
     refusals = {"undeclared": "classify", "undeclared_shell": "classify", "protected": "protect"}
     for step, gate in (refusals | dict.fromkeys(("no_run", "after_tail", "after_script"), "evidence")).items():
         assert f"firsthand/{gate}" in run.saw(step), step

@@ -1,0 +1,1 @@
+"""Gemini CLI: command hooks and an MCP server."""

@@ -7,6 +7,7 @@ from typing import Literal
 from firsthand.shell.analysis import Write
 from firsthand.shell.expand import temporary_path
 from firsthand.shell.options import Options
+from firsthand.shell.patch import PROGRAMS, sections
 from firsthand.shell.rules.verdict import (
     READS,
     UNKNOWN,
@@ -119,10 +120,14 @@ def _patch(args: Sequence[str], stdin: str | None) -> Verdict:
 
 def _apply_patch(args: Sequence[str], stdin: str | None) -> Verdict:
     writes: tuple[Write, ...] = ()
-    for line in (args[0] if args else stdin or "").splitlines():
-        action, _, path = line.partition(": ")
-        if action in ("*** Add File", "*** Update File", "*** Move to", "*** Delete File"):
-            writes += changes("remove" if "Delete" in action else "file", [path.strip()])
+    text = args[0] if args else stdin or ""
+    for section in sections(text):
+        # In text that is not quoted, the shell expands a name.
+        written, removed = (
+            None if not known(text) and ("$" in path or "`" in path) else path
+            for path in (section.written, section.removed)
+        )
+        writes += changes("file", [written]) + changes("remove", [removed])
     return writing(writes or changes("file", [None]))
 
 
@@ -195,7 +200,7 @@ RULES = (
     Rule("sd", _sd, writes=("sd old new app.py",), unknown=("sd -p old new app.py",)),
     Rule("mktemp", _mktemp, writes=("mktemp -d",)),
     Rule("patch", _patch, writes=("patch -p1 < change.diff",), unknown=("patch --dry-run -p1 < change.diff",)),
-    Rule("apply_patch", _apply_patch, writes=("apply_patch < change.txt",)),
+    Rule(PROGRAMS, _apply_patch, writes=("apply_patch < change.txt",)),
     Rule("tar", _tar, ("tar tzf dist.tgz",), ("tar xzf dist.tgz -C out",)),
     Rule("unzip", _unzip, ("unzip -l dist.zip",), ("unzip dist.zip",)),
     Rule("zip", _zip, writes=("zip -r dist.zip src",)),

@@ -56,6 +56,8 @@ def _forbidden_call(call: Call) -> Finding | None:
         return Finding("the models are the user's own choice", ASK)
     if re.fullmatch(r"pip[\d.x]*|uv", program) and {"uninstall", "firsthand"} <= set(operands):
         return Finding("this would uninstall firsthand", ASK)
+    if program == "codex" and " ".join(operands[-3:]) in ("mcp remove firsthand", "features disable hooks"):
+        return Finding("this would turn firsthand off in Codex", ASK)
     if program == "git" and "clean" in operands[:2]:
         options = Options(words[words.index("clean") + 1 :], "-e= --exclude=")
         if options.has("-x", "-X") and not options.has("-n") and options.operands in ([], ["."]):
@@ -114,7 +116,8 @@ def _after_edit(text: str, write: FileWrite) -> str | None:
         return write.content
     for old, new, everywhere in write.replacements:
         old = old.replace("\r\n", "\n")
-        if old not in text:
+        # A patch's hunk that quotes nothing is appended, and one that quotes a repeated line may mean any of them.
+        if old and (old not in text or (text.count(old) > 1 and not everywhere)):
             return None
-        text = text.replace(old, new, -1 if everywhere else 1)
+        text = text.replace(old, new, -1 if everywhere else 1) if old else text + new
     return text

@@ -41,6 +41,7 @@ _ANSWERED = {"question", "plan_exit"}  # these return only once the user has ans
 # The calls of a subagent (`task`) and of a script (`execute`) fire their own hooks.
 _HARMLESS = {"glob", "list", "lsp", "skill", "todowrite", "webfetch", "websearch", "invalid", "task", "execute"}
 _CUT = r"\.\.\.output truncated\.\.\.\n\nFull output saved to: .*\n\n.*\n?"
+_PATCH_HEADER = r"(?m)^(\*\*\* (?:Add File|Update File|Delete File|Move to):)(.*\S.*)"
 _CUT_SHORT = "\n\n<shell_metadata>\n"
 
 
@@ -141,9 +142,7 @@ def _action(tool: str, arguments: object, cwd: str) -> Action:
     if tool == "grep":
         return Search(_path(text(given, "path", ""), cwd))
     if tool == "apply_patch":
-        from firsthand.hosts.opencode.patches import as_action
-
-        return as_action(text(given, "patchText", ""), cwd)
+        return _patch(text(given, "patchText", ""), cwd)
     # The hook comes before opencode checks the arguments, so a model's slip is not a broken payload.
     if not given.get("filePath"):
         return OtherTool(tool, may_write=False)
@@ -159,6 +158,13 @@ def _action(tool: str, arguments: object, cwd: str) -> Action:
         if old
         else FileWrite(path, new)
     )
+
+
+def _patch(patch: str, cwd: str) -> Action:
+    """The format is Codex's, but opencode needs no space before a path, and resolves it in its own way."""
+    from firsthand.hosts.codex.patches import of_text
+
+    return of_text(re.sub(_PATCH_HEADER, lambda found: f"{found[1]} {_path(found[2].strip(), cwd)}", patch), cwd)
 
 
 def _outcome(after: AfterTool, result: Payload) -> AfterTool:

@@ -9,6 +9,7 @@ export const inject = ["tools", "agents"];
 const PREFIX = "firsthand_";
 const CONFINED = ["check", "edit"]; // they do what dsh's own tools may do only inside its sandbox
 const WITHHELD = /KEY|PASSWORD|SECRET|TOKEN|^DSH_/i; // the variables that dsh keeps from its shell
+const DENIED = /permission denied|read-only file system|not permitted|readonly database/i;
 const SESSION_VARIABLE = "DSH_FIRSTHAND_SESSION_ID";
 
 const tell = (text) => console.error(text);
@@ -72,16 +73,21 @@ export async function apply(ctx) {
       parameters: inputSchema,
       output: { schema: { type: "string" }, render: (_args, text) => asContent(text) },
       async execute(args, { agent, signal }) {
-        const server = CONFINED.includes(name) ? linkInSandbox(agent) : link;
-        return (await server.tool(cwdOf(agent), name, args, { "firsthand/dsh": who(agent) }, signal)).text;
+        const policy = CONFINED.includes(name) && ctx.get("sandboxPolicy")?.resolve({ session: agent.session });
+        const server = policy && policy.mode !== "danger-full-access" ? linkInSandbox(policy) : link;
+        try {
+          return (await server.tool(cwdOf(agent), name, args, { "firsthand/dsh": who(agent) }, signal)).text;
+        } catch (error) {
+          if (server === link || !DENIED.test(error.message)) throw error;
+          const remedy = "Use dsh's own tools, which can ask the user for more access.";
+          throw new Error(`${error.message}\nThis tool runs in dsh's ${policy.mode} sandbox. ${remedy}`);
+        }
       },
     });
   }
 
-  /** A server that may write only where this agent's shell may. Like the shell, it fails if there is no back end. */
-  function linkInSandbox(agent) {
-    const policy = ctx.get("sandboxPolicy")?.resolve({ session: agent.session });
-    if (!policy || policy.mode === "danger-full-access") return link;
+  /** A server that may write only where the agent's shell may. Like the shell, it fails if there is no back end. */
+  function linkInSandbox(policy) {
     const key = `${policy.mode} ${policy.workspaceRoot}`;
     if (!confined.has(key)) {
       const env = Object.fromEntries(Object.entries(process.env).filter(([variable]) => !WITHHELD.test(variable)));

@@ -49,8 +49,13 @@ def _outcome(after: AfterTool, result: Payload) -> AfterTool | None:
         return after._replace(output=value if isinstance(value, str) else "")
     if value.get("kind") == "background":
         return after._replace(ended="backgrounded")
-    streams = [text(table(value.get(name, {}), f"`{name}`"), "text", "") for name in ("stdout", "stderr")]
-    after = after._replace(output="\n".join(stream.removesuffix("\n") for stream in streams if stream))
+    streams = [table(value.get(name, {}), f"`{name}`") for name in ("stdout", "stderr")]
+    printed = filter(None, (text(stream, "text", "") for stream in streams))
+    after = after._replace(output="\n".join(each.removesuffix("\n") for each in printed))
+    if streams[0].get("truncated") and after.shown:
+        # The start was dropped before the result was cut in two, so only the second half can be placed.
+        end = after.shown.encode(errors="replace")[-END_BYTES:]
+        after = after._replace(shown=end.decode(errors="replace"), replaceable=False)
     if value.get("timedOut"):
         return after._replace(ended="timed_out")  # even with status 0, from a command that caught the signal
     if value.get("aborted") or value.get("signal"):

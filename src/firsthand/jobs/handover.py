@@ -50,7 +50,8 @@ class Handover:
 
 def prepare() -> None:
     """Let a supervisor load while its client does."""
-    _spares.append(Handover())
+    if sys.platform != "win32":
+        _spares.append(Handover())
 
 
 def next_supervisor() -> Handover:
@@ -68,7 +69,8 @@ def detach() -> None:
 
 def receive() -> list[int]:
     """In the supervisor: the descriptors that the client gave, or none if it has gone."""
-    client = _socket.socket(fileno=os.dup(0))
+    # Spelled out, as Codex's sandbox denies the calls with which Python would ask the socket for its kind.
+    client = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM, 0, os.dup(0))
     rights = b"".join(data for _, _, data in client.recvmsg(1, _socket.CMSG_SPACE(2 * _INT))[1])
     client.close()
     descriptors = [int.from_bytes(rights[at : at + _INT], sys.byteorder) for at in range(0, len(rights), _INT)]
@@ -78,4 +80,5 @@ def receive() -> list[int]:
 
 
 def release_client() -> None:
-    os.dup2(2, 0)  # The client made stderr the null device.
+    """It waits for our stdin to close, or on Windows our stdout. It made stderr the null device."""
+    os.dup2(2, 1 if sys.platform == "win32" else 0)

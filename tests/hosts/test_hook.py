@@ -13,7 +13,7 @@ from tests.rig.resident import Resident, claude_payload, pi_payload
 
 
 def shell(host, cwd, command):
-    if host == "claude":
+    if host in ("claude", "codex"):
         return claude_payload("PreToolUse", cwd, given={"command": command})
     return pi_payload("tool_call", cwd, toolName="bash", toolCallId="call-1", input={"command": command})
 

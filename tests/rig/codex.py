@@ -1,6 +1,9 @@
 """Codex, whose model calls tools directly or, with `CODE_MODE`, from JavaScript."""
 
-from tests.rig import URL, Rig
+import json
+import subprocess
+
+from tests.rig import UNSHARE, URL, Rig
 
 # Codex's documented flag for automation, in place of the user's `/hooks`: the scratch project's hooks are our own.
 SKIP_APPROVAL = "--dangerously-bypass-hook-trust"
@@ -40,6 +43,25 @@ class Host(Rig):
     def approve(self, *tools):
         with self.settings.open("a") as file:
             file.writelines(f'\n[mcp_servers.firsthand.tools.{tool}]\napproval_mode = "approve"\n' for tool in tools)
+
+    def listed_hooks(self, cwd=None):
+        """What `/hooks` would show there, from Codex's app server."""
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        command, cwd = [*UNSHARE, self.argv[0], "app-server"], str(cwd or self.root)
+        with subprocess.Popen(command, cwd=cwd, env=self.env, text=True, **pipes) as server:
+
+            def ask(method, **params):
+                print(json.dumps({"id": method, "method": method, "params": params}), file=server.stdin, flush=True)
+                return next(reply for reply in map(json.loads, server.stdout) if reply.get("id") == method)["result"]
+
+            ask("initialize", clientInfo={"name": "rig", "version": "1"})
+            return ask("hooks/list", cwds=[cwd])["data"][0]["hooks"]
+
+    def trust_hooks(self):
+        """Record what `/hooks` records when the user trusts them all."""
+        hooks = self.listed_hooks()
+        with self.settings.open("a") as file:
+            file.writelines(f"\n[hooks.state.'{h['key']}']\ntrusted_hash = '{h['currentHash']}'\n" for h in hooks)
 
     def shell(self, step, command, **more):
         # A login shell would replace the rig's PATH, and a command that outlives its yield returns no result.

@@ -66,8 +66,8 @@ def reply(payload: Payload, decision: Decision) -> Reply:
     name = payload.get("hook_event_name")
     answer: Reply = {}
     specific: Reply = {}
-    if decision.refusal and name == "PreToolUse":
-        specific = {"permissionDecision": "deny", "permissionDecisionReason": decision.refusal}
+    if name == "PreToolUse" and (refusal := decision.refusal or _against_the_rules(payload)):
+        specific = {"permissionDecision": "deny", "permissionDecisionReason": refusal}
     elif decision.refusal:
         answer = {"decision": "block", "reason": decision.refusal}
     fallback = FALLBACK if name == "SessionStart" and decision.blocks else ""
@@ -84,6 +84,16 @@ def caller(meta: Payload) -> str | None:
     """`_meta` names the session too, but only the pre-hook knows the folder and the subagent's type."""
     call_id = meta.get("callId")
     return call_id if isinstance(call_id, str) and call_id and "threadId" in meta else None
+
+
+def _against_the_rules(payload: Payload) -> str:
+    given = payload.get("tool_input")
+    command = given.get("command") if payload.get("tool_name") == "Bash" and isinstance(given, dict) else None
+    if not isinstance(command, str) or "firsthand" not in command or "job" not in command:
+        return ""
+    from firsthand.hosts.codex.rules import refusal
+
+    return refusal(command, working_folder(payload))
 
 
 def _command(payload: Payload) -> str:

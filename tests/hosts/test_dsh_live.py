@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from firsthand.hosts.slash import VERBS
 from tests.hosts.test_live import INSTALLS, STATE, declare, tick
 from tests.rig import obstacle, rig_for
 from tests.support import RUNNER
@@ -18,12 +17,6 @@ TWINS = "def a():\n    return 1\n\n\ndef b():\n    return 1\n"
 MY_RULE = """export const apply = (ctx) => void ctx.on("tools/pre-execute", (exec, next) => {
   const kind = { touch: "deny", mkdir: "ask" }[exec.name === "bash" && exec.arguments.command.split(" ")[0]];
   return kind ? { kind, reason: "my own rule" } : next();
-});"""
-# Headless dsh has no command line, so this makes the calls that its web client makes.
-TYPIST = """export const inject = ["commands"];
-export const apply = (ctx) => void ctx.on("agent/turn-stopping", async ({ agent, signal }) => {
-  console.error(ctx.commands.list(agent).map((command) => `/${command.name}`).join(" "));
-  for (const line of LINES) console.error((await ctx.commands.execute(agent, line, [], signal)).result.text);
 });"""
 
 
@@ -188,9 +181,7 @@ def test_a_script_of_the_models_is_guarded_and_earns_no_lease(rig, project):
     assert "firsthand/lease" in run.saw("edit") and project.read("twins.py") == TWINS
 
 
-def test_a_killed_server_is_replaced_warnings_arrive_and_the_users_verbs_are_commands(rig, project):
-    lines = ["/firsthand-gates off promotion", "/firsthand-allow $(touch ran); touch ran"]
-    rig.add_plugin("typist", TYPIST.replace("LINES", json.dumps(lines)))
+def test_a_killed_server_is_replaced_and_a_warning_reaches_the_model(rig, project):
     rig.firsthand("gates", "warn", "classify")
     # dsh reads braces in a prompt as a variable.
     project.write("firsthand.toml", project.read("firsthand.toml").replace(RUNNER, "echo {{braces}}"))
@@ -198,9 +189,24 @@ def test_a_killed_server_is_replaced_warnings_arrive_and_the_users_verbs_are_com
     assert run.output.count("the resident process died") == 1 and "{{braces}}" in run.context("run1")
     assert "firsthand/classify" in run.saw("write") and (project.root / "new.py").exists()
     assert "created with 0 tasks" in run.saw("declare")
-    assert all(f"/firsthand-{verb}" in run.output for verb in VERBS)
-    assert 'promotion = "off"' in project.read("firsthand.toml")
+
+
+def test_the_web_app_has_the_users_verbs_turns_plan_mode_and_compaction(rig, project):
+    scripts = {
+        "look": [declare(rig, "read_only", "read-only", "inline"), declare(rig), rig.write("early", "early.py", "")],
+        "go": [declare(rig), rig.write("late", "late.py", ""), rig.tool("check", "check")],
+        "plan": [edit_twin(rig, "planning", "calc.py")],
+        "compacted": [],
+    }
+    verbs = ["/firsthand-status", "/firsthand-gates off promotion", "/firsthand-allow $(touch ran); touch ran"]
+    run = rig.chat(
+        ["SCRIPT:look", "SCRIPT:go", *verbs, "/plan", "SCRIPT:plan", "/compact", "SCRIPT:compacted"], scripts
+    )
+    assert "firsthand/authorize" in run.saw("early") and (project.root / "late.py").exists()
+    assert "demo: Add subtraction" in run.output and 'promotion = "off"' in project.read("firsthand.toml")
     assert "is not one of" in run.output and not (project.root / "ran").exists()
+    assert "plan mode" in run.saw("planning")
+    assert "Compacted" in run.output and run.context("compacted").count(STATE) == 1
 
 
 def test_without_a_project_the_program_or_the_plugin_the_model_is_sent_the_same(rig, project):

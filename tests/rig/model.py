@@ -79,6 +79,7 @@ class Handler(BaseHTTPRequestHandler):
         elif path.endswith("/responses"):
             self.send(responses(self.server.next_step(body)), "text/event-stream")
         elif path.endswith(":streamGenerateContent"):
+            body["model"] = path.rpartition("/")[2].partition(":")[0]
             self.send(f"data: {gemini(self.server.next_step(body))}\n\n", "text/event-stream")
         elif path.endswith(":generateContent"):
             self.send(gemini(self.server.next_step(body)))

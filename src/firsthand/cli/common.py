@@ -25,6 +25,7 @@ HOST_SESSION_VARIABLES = (
     "DSH_FIRSTHAND_SESSION_ID",  # in a subagent's shell, where dsh's own variable names the subagent
     "DSH_SESSION_ID",
 )
+HOST_MARKS = {"gemini": "GEMINI_CLI"}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 session_option = click.option(
@@ -35,6 +36,14 @@ session_option = click.option(
 def host_session() -> str | None:
     """The session of the host whose shell started this process."""
     return next(filter(None, map(os.environ.get, HOST_SESSION_VARIABLES)), None)
+
+
+def _marked_session(root: str) -> str | None:
+    """A host that only marks its shell is taken to be in the session of its last event."""
+    from firsthand.store import last_events
+
+    marked = [host for host, variable in HOST_MARKS.items() if os.environ.get(variable)]
+    return next((session for host, (_, session) in last_events(root).items() if host in marked), None)
 
 
 def named_session(option: str | None) -> str | None:
@@ -85,7 +94,8 @@ def this_project(users_verb: str = "") -> "Iterator[Project]":
     from firsthand.engine.project import open_project
 
     with open_project(require_root(os.getcwd())) as project:
-        if users_verb and (session := host_session()) and call_under_way(project, session, "protected"):
+        session = users_verb and (host_session() or _marked_session(project.root))
+        if session and call_under_way(project, session, "protected"):
             raise FirsthandError(
                 f"firsthand/protect: `firsthand {users_verb}` is the user's own command. "
                 "Ask the user to run it in a terminal of their own."

@@ -30,7 +30,7 @@ class Host(Rig):
             file.write(f'[[rule]]\ntoolName = {tools}\ndecision = "{decision}"\npriority = {priority}\n{more}\n')
 
     def approve(self, *tools):
-        self.rule("allow", list(tools), 'mcpName = "firsthand"')
+        self.rule("allow", [self.tool_prefix + tool for tool in tools])
 
     def call(self, step, tool, **arguments):
         return {"id": step, "tool": tool, "args": arguments}

@@ -21,9 +21,9 @@ def of_shell(result: str, start: int, end: int, cwd: str) -> str | None:
     tail = _text(units[-2 * (limit - limit // 5) :])
     first = head[start : min(end, head.rfind("\n") + 1)].removesuffix("\n")
     last = result[max(start, len(result) - len(tail.partition("\n")[2])) : end]
-    # What is left can still be over the limit in bytes, and then loses its end.
-    spare = MOST_BYTES - _REMARKS - _size(head) - _size(tail.partition("\n")[0])
-    return first + GAP + (last if _size(last) <= spare else _lines_within(last, spare))
+    # What is left can still be over the limit in bytes. It then loses its end, and a middle cannot be placed.
+    fits = _size(head + tail) <= MOST_BYTES - _REMARKS
+    return first + GAP + last if fits else _lines_within(f"{first}\n", MOST_BYTES - _REMARKS)
 
 
 def of_any(result: str) -> str | None:

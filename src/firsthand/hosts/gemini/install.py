@@ -15,7 +15,7 @@ from firsthand.errors import UsageError
 from firsthand.events import PROBE_SESSION
 from firsthand.hosts.gemini import places
 from firsthand.hosts.gemini.adapter import EVENTS, SLASH_PROMPT
-from firsthand.hosts.gemini.calls import SHELL
+from firsthand.hosts.gemini.calls import SHELL, TOOL_PREFIX
 from firsthand.hosts.gemini.switches import switches, unreadable
 from firsthand.hosts.setup import git
 from firsthand.hosts.setup.changes import read
@@ -42,7 +42,6 @@ HEADING = f"# {MARK}, which replaces any edit.\n"
 # Not `tools.allowed`: a project's list would replace the user's, and with it the commands that it rules out.
 # The lowest priority lets each of the user's own rules win, and plan mode stays as strict as it is.
 POLICY = """[[rule]]
-mcpName = "{server}"
 toolName = {tools}
 decision = "allow"
 priority = 0
@@ -65,8 +64,8 @@ def parts(site: Site) -> list[Part]:
     server = {"command": site.program[0], "args": [*site.program[1:], "serve"]}
     if not shared:
         wanted.append(Entry(("mcpServers",), SERVER, server))
-    approved = json.dumps([tool.name for tool in TOOLS if tool.preapproved])
-    policy = HEADING + POLICY.format(server=SERVER, tools=approved)
+    approved = json.dumps([TOOL_PREFIX + tool.name for tool in TOOLS if tool.preapproved])
+    policy = HEADING + POLICY.format(tools=approved)
     found: list[Part] = [
         JsonEntries(settings, "hooks" if shared else "hooks and MCP server", wanted, _find),
         OwnFile(places.policy_file(site.root), "tool permissions", policy),
@@ -87,6 +86,7 @@ def next_steps(site: Site) -> list[str]:
     if _is_shared(site):
         settings = shown(places.settings_file(site.root))
         steps.append(f"{settings} is committed, so its hooks look for `firsthand` on the PATH.")
+        steps.append("Gemini CLI tells each teammate once about a project's new hooks. --user leaves that file alone.")
     return steps
 
 

@@ -9,12 +9,21 @@ import pytest
 
 from firsthand.hosts.adapter import HOSTS
 from firsthand.hosts.presence import ABSENT, DIED, trouble
+from tests.hosts import test_gemini, test_opencode
 from tests.rig.resident import Resident, claude_payload, pi_payload
 
 
 def shell(host, cwd, command):
     if host in ("claude", "codex"):
         return claude_payload("PreToolUse", cwd, given={"command": command})
+    given = {"command": command}
+    if host == "gemini":
+        return test_gemini.payload("BeforeTool", cwd, given=given)
+    if host == "opencode":
+        return test_opencode.before("bash", cwd, **given)
+    if host == "dsh":
+        call = {"name": "bash", "callId": "c1", "arguments": given, "agent": {"id": "s1"}}
+        return {"payload": {"hook": "tools/pre-execute", "exec": call}, "cwd": str(cwd)}
     return pi_payload("tool_call", cwd, toolName="bash", toolCallId="call-1", input={"command": command})
 
 

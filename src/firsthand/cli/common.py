@@ -25,7 +25,7 @@ HOST_SESSION_VARIABLES = (
     "DSH_FIRSTHAND_SESSION_ID",  # in a subagent's shell, where dsh's own variable names the subagent
     "DSH_SESSION_ID",
 )
-HOST_MARKS = {"gemini": "GEMINI_CLI"}
+HOST_MARKS = {"gemini": "GEMINI_CLI", "opencode": "OPENCODE"}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 session_option = click.option(

@@ -7,17 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from firsthand.errors import UsageError
-from firsthand.events import Caller, Decision, Event
+from firsthand.events import AfterTool, BeforeTool, Caller, Decision, Event, OtherTool, Shell
 from firsthand.hosts.capabilities import Capabilities
 
 if TYPE_CHECKING:
     from firsthand.engine import Engine
 
-HOSTS = tuple(
-    name
-    for name in ("pi", "claude", "codex", "gemini", "opencode", "dsh")
-    if os.path.exists(f"{os.path.dirname(__file__)}/{name}/adapter.py")
-)
+HOSTS = ("pi", "claude", "codex", "gemini", "opencode", "dsh")
+POWERSHELL_HOSTS = ("codex", "gemini", "opencode")  # on Windows, their one shell tool may run it
 Payload = Mapping[str, Any]
 Reply = dict[str, Any]
 
@@ -85,6 +82,13 @@ def joined(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
 
 
+def _unparsed(event: Event | None) -> Event | None:
+    """Read as bash, a PowerShell command could be taken for a view or a passing check."""
+    if isinstance(event, BeforeTool | AfterTool) and isinstance(event.action, Shell):
+        return event._replace(action=OtherTool("PowerShell"))
+    return event
+
+
 class Dispatcher:
     """Both transports answer through this. The engine is loaded only once something needs it."""
 
@@ -106,6 +110,8 @@ class Dispatcher:
         fields = payload if isinstance(payload, dict) else {}
         try:
             event = adapter.event(table(payload, "the payload"))
+            if sys.platform == "win32" and host in POWERSHELL_HOSTS:
+                event = _unparsed(event)
             return adapter.reply(fields, self.engine.handle(event)) if event else {}
         except Malformed as error:
             message = f"{host} sent a malformed hook payload: {error}."

@@ -70,11 +70,7 @@ def _other_hosts() -> list[SettingsGuard]:
     """Each has a module `settings.py` that is a `SettingsGuard` for its own files."""
     from importlib import import_module
 
-    names = [
-        name
-        for name in ("codex", "gemini", "opencode", "dsh")
-        if os.path.exists(f"{os.path.dirname(__file__)}/{name}/settings.py")
-    ]
+    names = ("codex", "gemini", "opencode", "dsh")
     return [cast(SettingsGuard, import_module(f"firsthand.hosts.{name}.settings")) for name in names]
 
 

@@ -15,7 +15,7 @@ VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 HOOK = "hook"  # left out of the list of tools, so that hosts do not let the model call it
 UNKNOWN_CALLER = (
     "firsthand/caller: no hook announced this call, so its session is unknown and nothing was done. "
-    "Run `firsthand {name}` in the shell instead, and ask the user to run `firsthand doctor`."
+    "Try once more, then `firsthand {name}` in the shell, and ask the user to run `firsthand doctor`."
 )
 
 

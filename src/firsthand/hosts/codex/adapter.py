@@ -109,7 +109,7 @@ def _action(payload: Payload, cwd: str) -> Action:
     command = _command(payload)
     if tool == "Bash" and "*** Begin Patch" not in command:
         return Shell(command)
-    from firsthand.hosts.codex import patches
+    from firsthand.hosts import patches
 
     return (patches.of_command(command, cwd) or Shell(command)) if tool == "Bash" else patches.of_text(command, cwd)
 
@@ -121,7 +121,7 @@ def _judged_as(payload: Payload) -> str:
     """
     if payload["tool_name"] != "apply_patch" or not (parent := text(payload, "parent_tool_use_id", "")):
         return ""
-    from firsthand.hosts.codex.patches import is_plain_to_the_shell_rules
+    from firsthand.hosts.patches import is_plain_to_the_shell_rules
 
     return parent if is_plain_to_the_shell_rules(_command(payload)) else ""
 

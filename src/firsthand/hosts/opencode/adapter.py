@@ -162,7 +162,7 @@ def _action(tool: str, arguments: object, cwd: str) -> Action:
 
 def _patch(patch: str, cwd: str) -> Action:
     """The format is Codex's, but opencode needs no space before a path, and resolves it in its own way."""
-    from firsthand.hosts.codex.patches import of_text
+    from firsthand.hosts.patches import of_text
 
     return of_text(re.sub(_PATCH_HEADER, lambda found: f"{found[1]} {_path(found[2].strip(), cwd)}", patch), cwd)
 

@@ -1,7 +1,6 @@
 """The hosts that firsthand can be installed into. Each is a module `hosts/<name>/install.py` that fits `Host`."""
 
 import importlib
-import os
 from collections.abc import Iterator, Sequence
 from typing import Protocol, cast
 
@@ -12,11 +11,7 @@ from firsthand.hosts.setup.probe import Probe
 from firsthand.hosts.setup.site import Site
 from firsthand.text import nearest
 
-SUPPORTED = tuple(
-    name
-    for name in ("claude", "pi", "codex", "gemini", "opencode", "dsh")
-    if os.path.exists(f"{os.path.dirname(__file__)}/../{name}/install.py")
-)
+SUPPORTED = ("claude", "pi", "codex", "gemini", "opencode", "dsh")
 
 
 class Host(Protocol):

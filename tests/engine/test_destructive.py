@@ -18,6 +18,20 @@ def agent(agent):
         ("git push --force origin main", "--force-with-lease"),
         ("git -C . push -uf origin main", "--force-with-lease"),
         ("git push origin +main", "--force-with-lease"),
+        ("git push --force-with-lease origin +main", "--force-with-lease"),
+        ("git push --mirror", "--force-with-lease"),
+        ("rm -rf .git/objects", "by name"),
+        ("rm -f ~/a; rm -rf ~/a", "by name"),
+        ("terraform apply --destroy", "plan -destroy"),
+        ("terragrunt run --all destroy", "plan -destroy"),
+        ("kubectl --token x delete ns shop", "--dry-run"),
+        ("dropdb -h db shop", "Rename"),
+        ("psql -c 'alter table orders drop total'", "Rename"),
+        ("psql -c 'truncate \"Orders\"'", "Rename"),
+        ("psql -c 'create table if not exists x(a int); drop table x'", "Rename"),
+        ("printf 'select 1;\\nDROP TABLE x;\\n' | psql", "Rename"),
+        ("sqlite3 /tmp/../opt/shop.db 'drop table x'", "Rename"),
+        ("sqlite3 <<< $'.open shop.db\\n;drop table x'", "Rename"),
         ("rm -rf .", "by name"),
         ("rm -rf ./*", "by name"),
         ("cd build && rm -fr ..", "by name"),
@@ -51,6 +65,17 @@ def test_what_loses_work_for_good_is_refused_with_its_safe_form(agent, command, 
         "git stash drop",
         'rm -rf build dist/* /tmp/scratch-x "$TMPDIR/y"',
         "rm ~/notes.txt",
+        "rm -rf build && rm ~/notes.txt",
+        "rm -rf build && git rm -r .",
+        "terraform destroy -help",
+        "kubectl delete -h",
+        "psql -d truncate -c 'select 1'",
+        "psql -c 'create temp table x(a int); drop table x'",
+        "psql -c 'alter table x alter column y drop default'",
+        "mysql -e 'insert into t values (\"a; drop table x\")'",
+        "sqlite3 -header :memory: 'drop table x'",
+        "cd /tmp && sqlite3 -batch scratch.db 'drop table x'",
+        "duckdb -c 'drop table if exists x'",
         "git commit -m 'rm -rf / and git push --force; DROP TABLE x'",
         "cat > notes.txt <<'EOF'\ngit stash clear\nDROP TABLE x;\nEOF",
         "grep -rn 'terraform destroy' . | tee found",
@@ -71,6 +96,10 @@ DISCARDS = [
     "git checkout HEAD calc.py",
     "git restore '*.py'",
     "git switch -f main",
+    "git checkout -f main --",
+    "git restore :/",
+    "git checkout -- $(git diff --name-only)",
+    "git diff --name-only | xargs git restore",
 ]
 
 
@@ -81,6 +110,43 @@ def test_only_other_peoples_uncommitted_changes_are_defended(agent, project, com
     project.write("calc.py", "# the user's\n")
     assert agent.asks(command) == "destructive"
     assert agent.asks(f"git stash && {command}") == ""
+
+
+@pytest.mark.parametrize(
+    ("command", "gate"),
+    [
+        ("git checkout docs", ""),
+        ("git checkout -- docs", "destructive"),
+        ("git checkout -f docs", "destructive"),
+        ("git checkout -f HEAD calc.py", ""),
+        ("git checkout calc.py test_calc.py", ""),
+        ("git restore . ':!docs'", ""),
+        ("git restore ':(exclude)calc.py'", "destructive"),
+        ("git restore :/calc.py", ""),
+        ("git clean -fd -e notes", ""),
+        ("git clean -fd -e '*.txt'", ""),
+        ("git clean -fd -e other", "destructive"),
+        ("git commit -am wip && git checkout .", ""),
+        ("git add -A && git commit -m wip && git reset --hard && git clean -fd", ""),
+        ("cd notes && git add . && git commit -m wip && git reset --hard", "destructive"),
+        ("git commit -m wip && git reset --hard", "destructive"),
+        ("git stash save wip && git reset --hard", ""),
+        ("git stash && git stash pop && git reset --hard", "destructive"),
+        ("git -C /tmp/other stash && git reset --hard", "destructive"),
+        ("git stash && git stash drop", "destructive"),
+        ("git stash && git stash apply && git stash drop", ""),
+        ("cd build/clone && git reset --hard", ""),
+        ("git clone url build/new && cd build/new && git reset --hard v1", ""),
+        ("cd docs && git reset --hard", "destructive"),
+    ],
+)
+def test_a_discard_is_refused_only_if_it_reaches_the_users_work(agent, project, command, gate):
+    project.write("docs/guide.md", "old\n")
+    project.commit()
+    project.run("git branch docs && git init -q build/clone && rm test_calc.py")
+    project.write("docs/guide.md", "the user's\n")
+    project.write("notes/todo.txt", "the user's\n")
+    assert agent.asks(command) == gate
 
 
 def test_clean_defends_untracked_files_and_a_restore_only_those_that_it_names(agent, project):

@@ -47,5 +47,27 @@ def test_a_bad_request_is_a_usage_error(project, arguments):
     assert project.cli(*arguments).returncode == 2
 
 
+def test_options_before_the_verb_count_too(project):
+    done = project.cli("models", "--profile", "cheap", "--host", "codex", "--json", "set", "default", "tiny")
+    assert json.loads(done.stdout)["models"]["default"]["model"] == "tiny"
+    for options in (("--profile", "cheap"), ("--host", "codex")):
+        assert "tiny" not in project.cli("models", *options).stdout
+
+
+def test_one_can_switch_away_from_a_deleted_profile_and_a_mistake_is_named(project, home):
+    project.cli("models", "use", "default")
+    settings = next(home.rglob("config.toml"))
+    settings.write_text('[models]\nprofile = "gone"\n')
+    assert [project.cli("models", *words).returncode for words in ((), ("use", "default"), ())] == [2, 0, 0]
+    settings.write_text("[models]\nprofiles = 3\n")
+    assert project.cli("models", "set", "default", "x", "--profile", "p").returncode == 2
+
+
+def test_the_user_hears_when_one_models_name_goes_to_several_hosts(project):
+    project.cli("agents", "claude", "codex")
+    assert "applies on claude, codex" in project.cli("models", "set", "default", "sonnet").stdout
+    assert "applies on" not in project.cli("models", "set", "default", "gpt", "--host", "codex").stdout
+
+
 def test_the_agent_may_look_at_the_models_but_not_set_them(agent):
     assert (agent.asks("firsthand models"), agent.asks("firsthand models set default x")) == ("", "protect")

@@ -69,7 +69,7 @@ def test_each_file_of_a_patch_meets_the_gates(agent):
 
 
 def test_promote_writes_only_the_requirements_and_never_overwrites(agent, project):
-    agent.begin(problem="It is slow", constraints="No new dependency").shell(RUNNER)
+    agent.begin(problem="It is slow", constraints="No new dependency", files=["*.py"]).shell(RUNNER)
     agent.tick()
     for title in ("Waved through", "Still to do"):
         agent.tool("task", action="add", title=title)
@@ -80,6 +80,7 @@ def test_promote_writes_only_the_requirements_and_never_overwrites(agent, projec
     text = project.read(".sdd/demo/requirements.md")
     sections = dict(section.split("\n", 1) for section in text.split("\n## ")[1:])
     assert "It is slow" in sections["Problem"]
+    assert "`*.py`" in sections["Scope"]
     assert "T3: Still to do" in sections["Remaining work"]
     assert ("Evidence: `python" in sections["Finished work"], "T2" in sections["Finished work"]) == (True, False)
     assert "T2: Waved through" in sections["Ticked by an override, without evidence"]

@@ -53,8 +53,14 @@ def agents(names: tuple[str, ...], user: bool, as_json: bool) -> None:
 @click.pass_context
 def models(context: click.Context, profile: str, host: str | None, as_json: bool) -> None:
     """Show or set each subagent's model and thinking level."""
-    if context.invoked_subcommand is None:
+    verb = context.invoked_subcommand
+    if verb is None:
         _show(_known(profile) if profile else "", host, as_json, [])
+    elif verb == "use" and (profile or host):
+        raise UsageError("A profile is used on every host: firsthand models use PROFILE")
+    else:  # An option counts before the verb too.
+        context.default_map = {verb: {"profile": profile, "host": host} if verb == "set" else {}}
+        context.default_map[verb]["as_json"] = as_json
 
 
 @models.command("set")
@@ -74,14 +80,19 @@ def set_choice(
         or not re.fullmatch(PROFILE_NAME, profile or "x")
     ):
         raise UsageError("Give a model's name or --thinking, as in: firsthand models set explore haiku --thinking low")
-    keys = ("models", "profiles", profile or Models().active, role, *(("hosts", host) if host else ()))
+    active = Models().active  # A file with a mistake is reported, not rewritten.
+    keys = ("models", "profiles", profile or active, role, *(("hosts", host) if host else ()))
     values = {
         name: None if value == "inherit" else value
         for name, value in (("model", model), ("thinking", thinking))
         if value
     }
     editing.set_personal(keys, values)
-    _show(profile, host, as_json, _follow())
+    outcomes = _follow()
+    _show(profile, host, as_json, outcomes)
+    reached = list(dict.fromkeys(each.host for each in outcomes if each.result == "written"))
+    if values.get("model") and len(reached) > 1 and not as_json:
+        click.echo(f"`{model}` now applies on {', '.join(reached)}. If one lacks it, set its own with --host.")
 
 
 @models.command()
@@ -89,12 +100,12 @@ def set_choice(
 @json_option
 def use(profile: str, as_json: bool) -> None:
     """Switch to a profile."""
-    editing.set_personal(("models",), {"profile": _known(profile)})
+    editing.set_personal(("models",), {"profile": _known(profile, switching=True)})
     _show("", None, as_json, _follow())
 
 
-def _known(profile: str) -> str:
-    if profile not in (profiles := Models().profiles):
+def _known(profile: str, switching: bool = False) -> str:
+    if profile not in (profiles := Models(switching).profiles):
         raise UsageError(
             f"There is no profile `{profile}`. {nearest(profile, profiles)} `models set --profile` makes one."
         )

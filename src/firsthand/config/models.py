@@ -27,14 +27,15 @@ class Choice(NamedTuple):
 class Models:
     """`[models.profiles.NAME.ROLE]` holds a choice, and its subtable `hosts.HOST` one for a single host."""
 
-    def __init__(self) -> None:
+    def __init__(self, switching: bool = False) -> None:
+        """When `switching` to another profile, it is no mistake that the one in use is gone."""
         self._document: Document = open_settings(user_config_path(), USER_RULES)
         table = self._document.table(
             ("models",), {"profile": Rule(lambda value: isinstance(value, str), "a name"), "profiles": TABLE}
         )
         self.active: str = table.get("profile", "default")
         self.profiles = sorted({"default", *table.get("profiles", ())})
-        if self.active not in self.profiles:
+        if self.active not in self.profiles and not switching:
             self._document.fail(
                 ("models", "profile"), f"there is no such profile. Use one of: {', '.join(self.profiles)}."
             )

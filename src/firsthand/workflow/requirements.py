@@ -12,10 +12,11 @@ def render(feature: Feature) -> str:
     def tasks(kind: str) -> str:
         return "\n".join(render_task(task) for task in feature.tasks if _kind(task) == kind)
 
+    files = ", ".join(f"`{name}`" for name in feature.files)
     sections = {
         "Objective": feature.objective,
         "Problem": feature.problem,
-        "Scope": feature.scope,
+        "Scope": "\n\n".join(filter(None, (feature.scope, files and f"Declared files: {files}"))),
         "Constraints": feature.constraints,
         "Remaining work": tasks("open"),
         "Finished work": tasks("finished"),

@@ -89,3 +89,9 @@ def test_a_project_with_no_guarded_agent_or_a_bad_config_is_a_problem(project, d
 def test_outside_a_project_doctor_points_to_install(project, home):
     done = project.cli("doctor", cwd=home)
     assert done.returncode == 1 and "firsthand install" in done.stderr
+
+
+def test_install_and_doctor_name_the_host_and_the_file_that_they_mean(project):
+    said = project.cli("install", "codex", "gemini", "opencode").stdout
+    assert "for Codex, Gemini CLI and opencode, but not working yet on Codex:" in said
+    assert "The MCP server (.codex/config.toml)" in project.cli("doctor").stdout

@@ -43,7 +43,8 @@ def install(names: tuple[str, ...], user: bool, dry_run: bool, as_json: bool) ->
     if root and approved and not dry_run:
         config.approve_checks(root)
 
-    warnings = [obstacle for host in chosen for obstacle in host.obstacles(root)]
+    obstacles = {host.TITLE: list(host.obstacles(root)) for host in chosen}
+    warnings = [line for lines in obstacles.values() for line in lines]
     steps = [step for host in chosen for step in host.next_steps(sites(root, user)[0])]
     if root and not git.is_shared(os.path.join(root, config.CONFIG_NAME)):
         steps.append("Commit firsthand.toml, so that `git clean` or `git stash -u` cannot take it away.")
@@ -54,12 +55,13 @@ def install(names: tuple[str, ...], user: bool, dry_run: bool, as_json: bool) ->
         print_json(_facts(plan, chosen, root, user, dry_run) | facts)
     for line in _describe(plan, dry_run):
         say(line)
-    titles = " and ".join(host.TITLE for host in chosen)
     if dry_run:
         say("This was a dry run: nothing changed.")
     else:
         verb = "Installed" if plan.changes else "Already installed"
-        say(f"\n{verb} for {titles}{', but not working yet:' if warnings else '. Next:'}")
+        hindered = [title for title, lines in obstacles.items() if lines]
+        where = f" on {_listed(hindered)}" if 0 < len(hindered) < len(obstacles) else ""
+        say(f"\n{verb} for {_listed(list(obstacles))}{f', but not working yet{where}:' if warnings else '. Next:'}")
     for line in warnings if dry_run else (*warnings, *steps, "`firsthand doctor` tests the hooks."):
         say(f"  - {line}")
 
@@ -96,6 +98,10 @@ def uninstall(names: tuple[str, ...], user: bool, dry_run: bool, as_json: bool) 
         outcome = "Uninstalled. Restart any agent that is running." if plan.changes else "Nothing to remove."
     for line in (*_describe(plan, dry_run), outcome, *notes):
         _say(line)
+
+
+def _listed(titles: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(titles[:-1]), titles[-1])))
 
 
 def _detected() -> list[registry.Host]:

@@ -18,12 +18,12 @@ from firsthand.hosts.claude.adapter import COMMAND_EVENTS, HOOK_INPUT, RESIDENT_
 from firsthand.hosts.guard import claude_files, claude_folder, claude_state_file, main_checkout
 from firsthand.hosts.setup import git
 from firsthand.hosts.setup.changes import read
-from firsthand.hosts.setup.entries import MARK, RULE_PREFIX, SERVER, is_our_hook, is_our_server, listed, our_hooks
+from firsthand.hosts.setup.entries import MARK, RULE_PREFIX, SERVER, is_our_server, our_hook_paths, our_hooks
 from firsthand.hosts.setup.jsonedit import Path, lookup
 from firsthand.hosts.setup.obstacles import in_settings
 from firsthand.hosts.setup.parts import Entry, JsonEntries, OwnFile, Part, parse
 from firsthand.hosts.setup.probe import Probe
-from firsthand.hosts.setup.site import Site, as_program, is_home, shown
+from firsthand.hosts.setup.site import Site, is_home, server_entry, server_program, shown
 from firsthand.hosts.slash import VERBS
 
 NAME = "claude"
@@ -55,7 +55,7 @@ def parts(site: Site) -> list[Part]:
         for event, matcher, handler in _hooks(site)
     ]
     wanted += [Entry(("permissions", "allow"), None, RULE_PREFIX + tool.name) for tool in TOOLS if tool.preapproved]
-    server = {"type": "stdio", "command": site.program[0], "args": [*site.program[1:], "serve"], "alwaysLoad": True}
+    server = {"type": "stdio", **server_entry(site), "alwaysLoad": True}
 
     folder = os.path.join(os.path.dirname(settings), "commands", "firsthand")
     commands = [
@@ -71,7 +71,7 @@ def parts(site: Site) -> list[Part]:
         return [(*servers, SERVER)] if is_our_server(lookup(data, *servers, SERVER)) else []
 
     return [
-        JsonEntries(settings, "hooks and tool permissions", wanted, _find_hooks),
+        JsonEntries(settings, "hooks and tool permissions", wanted, our_hook_paths),
         JsonEntries(claude_state_file(), "MCP server", [Entry(servers, SERVER, server)], find_server),
         *(git.exclusion(settings) if site.root else ()),
         *commands,
@@ -95,7 +95,7 @@ def obstacles(root: str | None) -> Iterator[str]:
 
 def installed_program(site: Site) -> tuple[str, ...] | None:
     server = lookup(_load(claude_state_file()), *_servers_path(site), SERVER)
-    return as_program([lookup(server, "command"), *listed(server, "args")[:-1]])
+    return server_program(server)
 
 
 def probes(site: Site, cwd: str) -> list[Probe]:
@@ -134,12 +134,6 @@ def _hooks(site: Site) -> Iterator[tuple[str, str | None, dict[str, Any]]]:
         resident = {"type": "mcp_tool", "server": SERVER, "tool": "hook", "input": dict(HOOK_INPUT)}
     yield from ((event, matcher, resident) for event, matcher in RESIDENT_EVENTS.items())
     yield from ((event, matcher, command) for event, matcher in COMMAND_EVENTS.items())
-
-
-def _find_hooks(data: Any) -> list[Path]:
-    """Our groups, and our handlers in groups that also hold the user's."""
-    paths = (path for path, _, _ in our_hooks(data))
-    return [path[:3] if all(map(is_our_hook, listed(data, *path[:4]))) else path for path in paths]
 
 
 def _settings_file(site: Site) -> str:

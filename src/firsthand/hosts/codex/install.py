@@ -19,11 +19,11 @@ from firsthand.hosts.codex.settings import CONFIG, HOOKS, codex_folder, files
 from firsthand.hosts.guard import git_top, main_checkout
 from firsthand.hosts.setup import git
 from firsthand.hosts.setup.changes import read
-from firsthand.hosts.setup.entries import is_our_hook, is_our_server, listed, members, our_hooks
-from firsthand.hosts.setup.jsonedit import Path, lookup
+from firsthand.hosts.setup.entries import is_our_server, members, our_hook_paths
+from firsthand.hosts.setup.jsonedit import lookup
 from firsthand.hosts.setup.parts import Entry, JsonEntries, Part
 from firsthand.hosts.setup.probe import Probe
-from firsthand.hosts.setup.site import Site, as_program, is_home, shown
+from firsthand.hosts.setup.site import Site, is_home, server_entry, server_program, shown
 
 NAME = "codex"
 TITLE = "Codex"
@@ -40,13 +40,13 @@ def detected() -> bool:
 def parts(site: Site) -> list[Part]:
     hooks, config = _hooks_file(site.root), _config_file(site.root)
     group = {"hooks": [{"type": "command", "command": _command(site)}]}
-    server = {"command": site.program[0], "args": [*site.program[1:], "serve"]}
+    server = server_entry(site)
     # Otherwise the model finds our tools only by searching for them.
     options = {"env_vars": list(FORWARDED), "tool_timeout_sec": TOOL_SECONDS, "omit_tools_from": ["deferred"]}
     approved = [tool.name for tool in TOOLS if tool.preapproved]
     local = [path for path in (hooks, config) if os.path.dirname(path) != codex_folder()]
     return [
-        JsonEntries(hooks, "hooks", [Entry(("hooks", event), None, group) for event in EVENTS], _find_hooks),
+        JsonEntries(hooks, "hooks", [Entry(("hooks", event), None, group) for event in EVENTS], our_hook_paths),
         ServerTables(config, "MCP server and tool approvals", server | options, approved, site.root or ""),
         *(lines for path in local for lines in git.exclusion(path)),
     ]
@@ -91,8 +91,7 @@ def obstacles(root: str | None) -> Iterator[str]:
 
 
 def installed_program(site: Site) -> tuple[str, ...] | None:
-    server = _server_in(_config_file(site.root))
-    return as_program([lookup(server, "command"), *listed(server, "args")[:-1]])
+    return server_program(_server_in(_config_file(site.root)))
 
 
 def probes(site: Site, cwd: str) -> list[Probe]:
@@ -117,12 +116,6 @@ def _command(site: Site) -> str:
         script += f'grep -qs "{USERS_HOOK}" "${{CODEX_HOME:-$HOME/.codex}}/{HOOKS}" && exit 0; '
     program = ("firsthand",) if _is_shared(site) else site.program
     return shlex.join(["sh", "-c", f'{script}exec "$@"', "sh", *program, "hook", NAME])
-
-
-def _find_hooks(data: Any) -> list[Path]:
-    """Our groups, and our handlers in groups that also hold the user's."""
-    paths = (path for path, _, _ in our_hooks(data))
-    return [path[:3] if all(map(is_our_hook, listed(data, *path[:4]))) else path for path in paths]
 
 
 def _hooks_file(root: str | None) -> str:

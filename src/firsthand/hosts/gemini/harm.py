@@ -8,7 +8,7 @@ from typing import Any
 from firsthand.hosts.gemini.places import TRUSTED_FOLDERS
 from firsthand.hosts.gemini.switches import switches, trust, unreadable
 from firsthand.hosts.setup import jsonedit
-from firsthand.hosts.setup.entries import MARK, SERVER, our_hooks
+from firsthand.hosts.setup.entries import MARK, SERVER, comparable_hooks
 
 _NAMES_A_SWITCH = r"hooksConfig|DO_NOT_TRUST|(?:excluded?|enablement)\b(?=[\s\S]*firsthand)|firsthand(?=[\s\S]*enabled)"
 # Gemini CLI passes a .env file's variables on to hooks and servers.
@@ -26,14 +26,14 @@ def harm(path: str, before: str, after: str | None, command: str, root: str | No
     if name.endswith(".toml") or name == "gemini-extension.json":
         verb = "may change" if after is None else "changes" if after else "removes"
         return f"{verb} a file that `firsthand install` wrote" if MARK in before else None
-    old = _parse(before)
+    old = jsonedit.object_in(before)
     if after is None:
         if switch := re.search(_NAMES_A_SWITCH, command):
             return f"may turn firsthand off with `{switch[0]}`"
         return "may change firsthand's entries" if _ours(old) else None
     if after and (why := unreadable(after)) and not (before and unreadable(before)):
         return f"keeps Gemini CLI from starting, as {why}"
-    new = _parse(after)
+    new = jsonedit.object_in(after)
     if old is None:  # Repairing a broken file is fine, if our entries outlive it.
         return "removes firsthand's entries" if "hook gemini" in before and "hook gemini" not in after else None
     if name == TRUSTED_FOLDERS and root and trust(old, root) and not trust(new, root):
@@ -42,19 +42,9 @@ def harm(path: str, before: str, after: str | None, command: str, root: str | No
     return _difference(_ours(old), _ours(new)) or min(added, default=None)
 
 
-def _parse(text: str) -> Any:
-    try:
-        return jsonedit.loads(text)
-    except (ValueError, RecursionError):
-        return None
-
-
 def _ours(data: Any) -> set[tuple[str, str]]:
     """Our entries as (kind, canonical text), so that layout and order do not matter."""
-    found: list[tuple[str, Any]] = [
-        ("hooks", [path[1], "" if matcher in (None, "*") else matcher, handler])
-        for path, matcher, handler in our_hooks(data)
-    ]
+    found = comparable_hooks(data)
     if (server := jsonedit.lookup(data, "mcpServers", SERVER)) is not None:
         found.append(("MCP server", server))
     return {(kind, json.dumps(value, sort_keys=True)) for kind, value in found}

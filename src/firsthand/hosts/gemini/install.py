@@ -19,11 +19,11 @@ from firsthand.hosts.gemini.calls import SHELL, TOOL_PREFIX
 from firsthand.hosts.gemini.switches import switches, unreadable
 from firsthand.hosts.setup import git
 from firsthand.hosts.setup.changes import read
-from firsthand.hosts.setup.entries import MARK, SERVER, is_our_hook, is_our_server, listed, our_hooks
+from firsthand.hosts.setup.entries import MARK, SERVER, is_our_server, our_hook_paths, our_hooks
 from firsthand.hosts.setup.jsonedit import Path, lookup
 from firsthand.hosts.setup.parts import Entry, JsonEntries, OwnFile, Part, parse
 from firsthand.hosts.setup.probe import Probe
-from firsthand.hosts.setup.site import Site, as_program, shown
+from firsthand.hosts.setup.site import Site, server_entry, server_program, shown
 from firsthand.hosts.slash import VERBS
 
 NAME = "gemini"
@@ -61,7 +61,7 @@ def parts(site: Site) -> list[Part]:
         Entry(("hooks", event), None, ({"matcher": matcher} if matcher else {}) | {"hooks": [handler]})
         for event, matcher in EVENTS.items()
     ]
-    server = {"command": site.program[0], "args": [*site.program[1:], "serve"]}
+    server = server_entry(site)
     if not shared:
         wanted.append(Entry(("mcpServers",), SERVER, server))
     approved = json.dumps([TOOL_PREFIX + tool.name for tool in TOOLS if tool.preapproved])
@@ -106,7 +106,7 @@ def obstacles(root: str | None) -> Iterator[str]:
 def installed_program(site: Site) -> tuple[str, ...] | None:
     path = places.extension_file(site.root) if site.root and _is_shared(site) else places.settings_file(site.root)
     server = lookup(_load(path), "mcpServers", SERVER)
-    return as_program([lookup(server, "command"), *listed(server, "args")[:-1]])
+    return server_program(server)
 
 
 def probes(site: Site, cwd: str) -> list[Probe]:
@@ -125,9 +125,8 @@ def _slash_command(verb: str) -> str:
 
 
 def _find(data: Any) -> list[Path]:
-    """Our groups, our handlers in groups that also hold the user's, and our server."""
-    hooks = [path[:3] if all(map(is_our_hook, listed(data, *path[:4]))) else path for path, _, _ in our_hooks(data)]
-    return hooks + ([("mcpServers", SERVER)] if is_our_server(lookup(data, "mcpServers", SERVER)) else [])
+    server: list[Path] = [("mcpServers", SERVER)] if is_our_server(lookup(data, "mcpServers", SERVER)) else []
+    return our_hook_paths(data) + server
 
 
 def _is_shared(site: Site) -> bool:

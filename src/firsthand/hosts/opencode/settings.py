@@ -56,11 +56,7 @@ def parsed(text: str) -> dict[str, Any]:
     """opencode will not start on a file that it cannot read, so such a file switches nothing off."""
     from firsthand.hosts.setup import jsonedit
 
-    try:
-        data = jsonedit.loads(text)
-    except (ValueError, RecursionError):
-        return {}
-    return data if isinstance(data, dict) else {}
+    return jsonedit.object_in(text) or {}
 
 
 def rules(section: Any) -> dict[str, Any]:

@@ -45,6 +45,20 @@ def our_hooks(data: Any) -> Iterator[tuple[Path, Any, dict[str, Any]]]:
                     yield ("hooks", event, row, "hooks", column), group.get("matcher"), handler
 
 
+def our_hook_paths(data: Any) -> list[Path]:
+    """Our groups, and our handlers in groups that also hold the user's."""
+    paths = (path for path, _, _ in our_hooks(data))
+    return [path[:3] if all(map(is_our_hook, listed(data, *path[:4]))) else path for path in paths]
+
+
+def comparable_hooks(data: Any) -> list[tuple[str, Any]]:
+    """Our hooks, without what only their layout and order decide."""
+    return [
+        ("hooks", [path[1], "" if matcher in (None, "*") else matcher, handler])
+        for path, matcher, handler in our_hooks(data)
+    ]
+
+
 def scopes(data: Any) -> dict[str, Any]:
     """The top level, under "", and the sections that `.claude.json` keeps for each project."""
     return {"": data, **members(data, "projects")}

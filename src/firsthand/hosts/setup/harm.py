@@ -29,13 +29,13 @@ def harm(path: str, before: str, after: str | None, command: str = "") -> str | 
     if name in PI_IGNORE_FILES + PI_ENTRY_POINTS:
         hidden = "firsthand" in command if after is None else entries.hides_extension(name, after)
         return "keeps pi from loading firsthand" if hidden and not entries.hides_extension(name, before) else None
-    old = _parse(before)
+    old = jsonedit.object_in(before)
     held = _ours(old) if old is not None else re.search(_NAMES_AN_ENTRY, before)
     if after is None:
         if switch := re.search(_NAMES_A_SWITCH, command):
             return f"may turn firsthand off with `{switch[0]}`"
         return "may change firsthand's entries" if held else None
-    new = _parse(after)
+    new = jsonedit.object_in(after)
     if old is None and held and not re.search(_NAMES_AN_ENTRY, after):
         return "removes firsthand's entries"
     if new is None:
@@ -46,20 +46,9 @@ def harm(path: str, before: str, after: str | None, command: str = "") -> str | 
     return _loss(old, new) or (min(added)[1] if added else None)
 
 
-def _parse(text: str) -> dict[str, Any] | None:
-    try:
-        data = jsonedit.loads(text)
-    except (ValueError, RecursionError):
-        return None
-    return data if isinstance(data, dict) else None
-
-
 def _ours(data: Any) -> set[tuple[str, str]]:
     """Our entries as (kind, canonical text), so that layout and order do not matter."""
-    found: list[tuple[str, Any]] = [
-        ("hooks", [path[1], "" if matcher in (None, "*") else matcher, handler])
-        for path, matcher, handler in entries.our_hooks(data)
-    ]
+    found = entries.comparable_hooks(data)
     if found:
         rules = map(str, entries.listed(data, "permissions", "allow"))
         found += [("tool permissions", rule) for rule in rules if rule in _preapproved()]

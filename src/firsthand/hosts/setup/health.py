@@ -91,7 +91,8 @@ def _host(host: Host, installed: list[Site], root: str, event: tuple[float, str]
         else:
             for probe in host.probes(site, root):
                 failure = fire(probe, root)
-                name = f"The {probe.label} ({shown(parts[0].path)})"
+                holder = next((part for part in parts if probe.label in part.what), parts[0])
+                name = f"The {probe.label} ({shown(holder.path)})"
                 if failure:
                     yield Finding(host.NAME, "problem", f"{name} failed: {failure}. {repair}")
                 else:

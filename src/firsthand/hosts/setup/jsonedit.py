@@ -54,6 +54,15 @@ def loose_line(text: str) -> int | None:
     return None
 
 
+def object_in(text: str) -> dict[str, Any] | None:
+    """None for a text that is not a JSON object."""
+    try:
+        data = loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return data if isinstance(data, dict) else None
+
+
 def lookup(data: Any, *path: str | int) -> Any:
     """The value at `path`, or None."""
     for step in path:

@@ -4,10 +4,12 @@ import os
 import sys
 import sysconfig
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from firsthand.config import find_root
 from firsthand.hosts.guard import git_top
+from firsthand.hosts.setup.entries import listed
+from firsthand.hosts.setup.jsonedit import lookup
 
 MODULE_ARGUMENTS = ("-P", "-m", "firsthand")  # -P: a project's own files must not be importable from a hook
 
@@ -44,6 +46,15 @@ def as_program(words: object) -> tuple[str, ...] | None:
         return None
     is_script = len(words) == 1 and os.path.basename(words[0]) == "firsthand"
     return tuple(words) if is_script or tuple(words[1:]) == MODULE_ARGUMENTS else None
+
+
+def server_entry(site: Site) -> dict[str, Any]:
+    return {"command": site.program[0], "args": [*site.program[1:], "serve"]}
+
+
+def server_program(server: Any) -> tuple[str, ...] | None:
+    """The firsthand that such an entry starts."""
+    return as_program([lookup(server, "command"), *listed(server, "args")[:-1]])
 
 
 def shown(path: str) -> str:

@@ -1,14 +1,32 @@
-"""Small services of the file system: atomic writes, locks, nameless files and finding programs."""
+"""Small services of the file system: atomic writes, locks, paths, nameless files and finding programs."""
 
-import fcntl
 import os
 import stat
+import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from io import BufferedRandom
+from io import BufferedRandom, TextIOWrapper
+from typing import TypeVar
 
 from firsthand.errors import StateError
+
+T = TypeVar("T")
+
+if sys.platform == "win32":
+    from firsthand import win32
+
+    # No pipe or device lives in a folder there, and only a privileged user makes links.
+    READ, NO_FOLLOW = os.O_RDONLY | os.O_BINARY, 0
+else:
+    import fcntl
+
+    READ, NO_FOLLOW = os.O_RDONLY | os.O_NONBLOCK, os.O_NOFOLLOW
+
+# Windows cannot lock a folder, so a file in it stands in for as long as the lock is held.
+FOLDER_LOCK = ".lock"
+PATIENCE_SECONDS = 2
+PROGRAM_ENDINGS = (".com", ".exe", ".bat", ".cmd")
 
 
 def write_atomic(path: str, data: bytes, mode: int = 0o666, durable: bool = True) -> None:
@@ -18,17 +36,29 @@ def write_atomic(path: str, data: bytes, mode: int = 0o666, durable: bool = True
     temporary = os.path.join(folder, f".{name}.{os.urandom(4).hex()}.tmp")
     try:
         with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
-            with suppress(FileNotFoundError):
-                os.fchmod(file.fileno(), stat.S_IMODE(os.stat(path).st_mode))
+            if sys.platform != "win32":
+                with suppress(FileNotFoundError):
+                    os.fchmod(file.fileno(), stat.S_IMODE(os.stat(path).st_mode))
             file.write(data)
             file.flush()
             if durable:
                 os.fsync(file.fileno())
-        os.replace(temporary, path)
+        patiently(lambda: os.replace(temporary, path))
     except OSError as error:
         with suppress(OSError):
             os.unlink(temporary)
         raise StateError(f"Cannot write {path}: {error.strerror}. It is unchanged; fix that and try again.") from error
+
+
+def patiently(action: Callable[[], T]) -> T:
+    """Windows refuses to replace a file that someone is reading, and to open one that is being replaced or removed."""
+    if sys.platform == "win32":
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while time.monotonic() < deadline:
+            with suppress(PermissionError):
+                return action()
+            time.sleep(0.005)
+    return action()
 
 
 def remove_leftovers(path: str) -> None:
@@ -40,23 +70,82 @@ def remove_leftovers(path: str) -> None:
                 os.unlink(os.path.join(folder, entry))
 
 
+def try_lock(path: str, shared: bool = False) -> int:
+    """A descriptor that holds the lock until its last copy is closed. BlockingIOError if another holds it.
+
+    An exclusive lock is on a folder, or on a file that is created if need be.
+    """
+    folder = not shared and os.path.isdir(path)
+    if sys.platform == "win32":
+        return patiently(lambda: win32.try_lock(os.path.join(path, FOLDER_LOCK) if folder else path, shared, folder))
+    descriptor = os.open(path, os.O_RDONLY if shared or folder else os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
+    except BaseException:
+        os.close(descriptor)
+        raise
+    return descriptor
+
+
+def lock(path: str, timeout: float = 10, shared: bool = False) -> int:
+    """As `try_lock`, waiting for the holder."""
+    deadline = time.monotonic() + timeout
+    while True:
+        try:
+            return try_lock(path, shared)
+        except BlockingIOError:
+            if time.monotonic() > deadline:
+                raise StateError(f"Another process has held {path} for {timeout:g} s. Try again.") from None
+            time.sleep(0.002)
+
+
 @contextmanager
 def locked(path: str, timeout: float = 10) -> Iterator[None]:
-    """Hold an exclusive lock on a folder, or on a file that is created if need be. It also excludes other threads."""
-    descriptor = os.open(path, os.O_RDONLY if os.path.isdir(path) else os.O_RDWR | os.O_CREAT, 0o600)
+    """Hold an exclusive lock. It also excludes other threads."""
+    descriptor = lock(path, timeout)
     try:
-        deadline = time.monotonic() + timeout
-        while True:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() > deadline:
-                    raise StateError(f"Another process has held {path} for {timeout:g} s. Try again.") from None
-                time.sleep(0.002)
         yield
     finally:
         os.close(descriptor)
+
+
+def is_locked(path: str) -> bool:
+    """The kernel drops a lock with its last holder, so this is right after a kill or a reboot too."""
+    try:
+        os.close(try_lock(path, shared=True))
+    except BlockingIOError:
+        return True
+    except FileNotFoundError:
+        pass
+    return False
+
+
+def read_at(descriptor: int, most: int, offset: int) -> bytes:
+    if sys.platform == "win32":
+        os.lseek(descriptor, offset, os.SEEK_SET)
+        return os.read(descriptor, most)
+    return os.pread(descriptor, most, offset)
+
+
+def write_at(descriptor: int, data: bytes, offset: int) -> int:
+    if sys.platform == "win32":
+        os.lseek(descriptor, offset, os.SEEK_SET)
+        return os.write(descriptor, data)
+    return os.pwrite(descriptor, data, offset)
+
+
+def status_of(path: str | bytes, follow: bool = True) -> os.stat_result:
+    """A status whose `st_ctime_ns` is the time of the last change, on Windows too."""
+    if sys.platform == "win32":
+        return win32.status_of(path, follow)
+    return os.stat(path, follow_symlinks=follow)
+
+
+def relative(path: str, root: str) -> str:
+    """The name by which a project knows a file: with forward slashes. What is on another drive stays absolute."""
+    if os.path.splitdrive(path)[0].lower() == os.path.splitdrive(root)[0].lower():
+        path = os.path.relpath(path, root)
+    return path.replace(os.sep, "/")
 
 
 def scratch() -> BufferedRandom:
@@ -68,7 +157,19 @@ def scratch() -> BufferedRandom:
     return tempfile.TemporaryFile("w+b")
 
 
-def which(program: str) -> str | None:
+def speak_utf8() -> None:
+    """On Windows, Python would give a pipe or a file the local code page, and turn each line break into two bytes."""
+    if sys.platform == "win32":
+        for stream in (sys.stdin, sys.stdout, sys.stderr):
+            if isinstance(stream, TextIOWrapper) and not stream.isatty():
+                stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
+
+
+def which(program: str, env: Mapping[str, str] | None = None) -> str | None:
     """Relative entries of PATH are skipped, as they would name a program in the project. shutil is slow to import."""
-    candidates = (os.path.join(folder, program) for folder in os.get_exec_path() if os.path.isabs(folder))
+    names = [program]
+    if sys.platform == "win32" and not program.lower().endswith(PROGRAM_ENDINGS):
+        names = [program + ending for ending in PROGRAM_ENDINGS]
+    folders = filter(os.path.isabs, os.get_exec_path(env))
+    candidates = (os.path.join(folder, name) for folder in folders for name in names)
     return next((path for path in candidates if os.path.isfile(path) and os.access(path, os.X_OK)), None)

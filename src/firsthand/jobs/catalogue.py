@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Container, Iterator
 from contextlib import suppress
 
-from firsthand.files import write_atomic
+from firsthand.files import patiently, write_atomic
 
 # The index has a line for each job, oldest first: id, project and name, with tabs between. JSON escapes tabs in them.
 INDEX = "index"
@@ -14,8 +14,8 @@ INDEX = "index"
 
 def enter(root: str, job_id: str, project: str, name: str) -> None:
     """The caller holds the queue's lock."""
-    with open(os.open(os.path.join(root, INDEX), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "w") as index:
-        index.write(f"\n{job_id}\t{json.dumps(project)}\t{json.dumps(name)}\t")
+    with open(os.open(os.path.join(root, INDEX), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "wb") as index:
+        index.write(f"\n{job_id}\t{json.dumps(project)}\t{json.dumps(name)}\t".encode())
 
 
 def newest_first(root: str, project: str | None, name: str | None) -> Iterator[str]:
@@ -71,7 +71,7 @@ def _unseen_folder(root: str, project: str) -> str:
 
 def _index(root: str) -> bytes:
     try:
-        with open(os.path.join(root, INDEX), "rb") as index:
+        with patiently(lambda: open(os.path.join(root, INDEX), "rb")) as index:
             return index.read()
     except FileNotFoundError:
         return b""

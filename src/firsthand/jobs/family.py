@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import time
 from collections.abc import Callable
 
@@ -82,6 +83,14 @@ class Family:
             kill_at = min(kill_at, time.monotonic() + meanwhile())
             members = self.members()
         return members
+
+
+def family_of(job: Folder, started: Record) -> Family:
+    if sys.platform == "win32":
+        from firsthand.jobs.windows.family import WindowsFamily
+
+        return WindowsFamily(job, started)
+    return Family(job, started)
 
 
 def describe(members: list[Process]) -> list[Record]:

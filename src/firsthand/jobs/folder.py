@@ -8,15 +8,17 @@ alive         locked for as long as someone supervises the job
 control       a FIFO that wakes the supervisor
 done          a FIFO that the supervisor holds open until there is a result
 log           stdout and stderr; the command inherits a lock on it
+
+On Windows two named objects stand in for the FIFOs, and `turn` is locked in place of the folder.
 """
 
-import fcntl
 import json
 import os
+import sys
 from contextlib import suppress
 from typing import Any
 
-from firsthand.files import write_atomic
+from firsthand.files import is_locked, patiently, write_atomic
 
 FORMAT_VERSION = 1
 Record = dict[str, Any]
@@ -39,23 +41,17 @@ class Folder:
         write_record(self.path(f"{name}.json"), record, durable)
 
     def is_locked(self, name: str) -> bool:
-        """The kernel drops a lock with its last holder, so this is right after a kill or a reboot too."""
-        try:
-            descriptor = os.open(self.path(name), os.O_RDONLY)
-        except FileNotFoundError:
-            return False
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-        finally:
-            os.close(descriptor)
-        return False
+        return is_locked(self.path(name))
 
     def is_supervised(self) -> bool:
         return self.is_locked("alive")
 
     def wake(self) -> None:
+        if sys.platform == "win32":
+            from firsthand.jobs.windows.signals import wake
+
+            wake(self)
+            return
         # Opened for reading too, so that a supervisor that exits just now cannot break the pipe.
         with suppress(OSError), open(os.open(self.path("control"), os.O_RDWR | os.O_NONBLOCK), "wb", 0) as fifo:
             fifo.write(b".")
@@ -64,7 +60,7 @@ class Folder:
 def read_record(path: str) -> Record | None:
     """None if it is missing, or was cut short by a power loss."""
     try:
-        with open(path, "rb") as file:
+        with patiently(lambda: open(path, "rb")) as file:
             record = json.loads(file.read())
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return None

@@ -2,7 +2,9 @@
 
 import os
 import re
+import sys
 
+from firsthand.files import which
 from firsthand.jobs.request import JobError, Request
 
 QUERY = ("nvidia-smi", "--query-gpu=index,uuid", "--format=csv,noheader")
@@ -27,8 +29,11 @@ def pool(request: Request) -> tuple[int, list[int]]:
 def _inventory() -> dict[int, str]:
     import subprocess
 
+    query = list(QUERY)
     try:
-        done = subprocess.run(QUERY, stdin=subprocess.DEVNULL, capture_output=True, timeout=QUERY_SECONDS, check=True)
+        if sys.platform == "win32":  # It would look in the working folder first.
+            query[0] = which(query[0]) or os.path.join(os.environ["SYSTEMROOT"], "System32", query[0])
+        done = subprocess.run(query, stdin=subprocess.DEVNULL, capture_output=True, timeout=QUERY_SECONDS, check=True)
     except (OSError, subprocess.SubprocessError) as error:
         why = "is not on PATH" if isinstance(error, FileNotFoundError) else "failed or hung"
         raise JobError("invalid_request", f"nvidia-smi {why}, so no GPU can be granted. Check the driver.") from error

@@ -80,5 +80,4 @@ def receive() -> list[int]:
 
 
 def release_client() -> None:
-    """It waits for our stdin to close, or on Windows our stdout. It made stderr the null device."""
-    os.dup2(2, 1 if sys.platform == "win32" else 0)
+    os.dup2(2, 0)  # The client made stderr the null device.

@@ -1,8 +1,8 @@
 """Starting the command as the supervisor's own child."""
 
-import fcntl
 import os
 import signal
+import sys
 import time
 from contextlib import suppress
 
@@ -11,13 +11,21 @@ from firsthand.jobs.family import SPARE_DESCRIPTOR
 from firsthand.jobs.folder import Folder, Record
 from firsthand.jobs.handover import TOKEN_VARIABLE
 
+if sys.platform != "win32":
+    import fcntl
 
-def launch(job: Folder, order: Record, gpus: list[int]) -> tuple[int, str]:
-    """Return the child's pid, and why it could not become the command, if it could not."""
+
+def our_variables(job: Folder, order: Record, gpus: list[int]) -> dict[str, str]:
     ours = {"FIRSTHAND_JOB_ID": job.id, TOKEN_VARIABLE: os.urandom(12).hex(), "PWD": order["cwd"]}
     if gpus:
         # The indexes are nvidia-smi's, which counts in bus order.
         ours |= {"CUDA_VISIBLE_DEVICES": ",".join(map(str, gpus)), "CUDA_DEVICE_ORDER": "PCI_BUS_ID"}
+    return ours
+
+
+def launch(job: Folder, order: Record, gpus: list[int]) -> tuple[int, str]:
+    """Return the child's pid, and why it could not become the command, if it could not."""
+    ours = our_variables(job, order, gpus)
     table = processes.table()
     supervisor = table.get()
     assert supervisor

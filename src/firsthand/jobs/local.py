@@ -1,5 +1,6 @@
 """The jobs of this machine."""
 
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, suppress
@@ -7,7 +8,7 @@ from contextlib import AbstractContextManager, suppress
 from firsthand.errors import StateError
 from firsthand.files import locked
 from firsthand.jobs import catalogue, family, queue, records, waiting
-from firsthand.jobs.family import Family
+from firsthand.jobs.family import family_of
 from firsthand.jobs.folder import Folder, Record
 from firsthand.jobs.records import ACTIVE
 from firsthand.jobs.request import JobError, Request, validate_grace
@@ -30,6 +31,8 @@ class Jobs(Stored):
                 "io_error", f"cannot start a job in {self.root}: {error.strerror}. Fix that first."
             ) from error
         status = self.wait(job.id, wait) if wait else records.describe(job) or {}
+        if token := status.get("error"):
+            raise JobError(token, f"job {job.id} did not run: {status['reason'].removeprefix(f'{token}: ')}")
         return {**status, "warnings": warnings}
 
     def status(self, job_id: str, seen: bool = True) -> Record:
@@ -94,6 +97,10 @@ class Jobs(Stored):
         return collect(self.root, self._limits)
 
     def _alarm(self, job: Folder, on_output: bool, polls: bool = False) -> AbstractContextManager[waiting.Sleeper]:
+        if sys.platform == "win32":
+            from firsthand.jobs.windows.signals import alarm
+
+            return alarm(job, polls or on_output)
         return waiting.alarm(job, on_output, polls)
 
     def _is_growing(self, job: Folder) -> bool:
@@ -109,7 +116,7 @@ class Jobs(Stored):
         started, result = job.read("started"), job.read("result")
         if started is None or (result and not result["leftovers"]):
             return
-        members = Family(job, started)
+        members = family_of(job, started)
         was_running = members.command_is_running()
         survivors = members.stop(stop["grace"])
         if result is None and was_running and not members.command_is_running():

@@ -5,17 +5,22 @@ cannot do that, the tail is copied to `log.tail` and the file is cut back to its
 so a cursor outlives either.
 """
 
-import fcntl
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from firsthand.errors import StateError
+from firsthand.files import lock, patiently, read_at, try_lock, write_at
 from firsthand.jobs.folder import Folder
+
+if sys.platform != "win32":
+    import fcntl
 
 BLOCK = 4096
 CHUNK = 1 << 18
+TURN_SECONDS = 120
 # A sparse file still has a largest size: 16 TiB on ext4.
 MAX_APPARENT = 1 << 40
 GAP_MARK = b"\n[firsthand: the middle of this log was dropped to keep it under its cap]\n"
@@ -44,12 +49,12 @@ class Log:
         """Kept bytes from `start`, up to the gap or the end."""
         gap = self.gap
         if start < gap.head:
-            return os.pread(self._descriptor, min(most, gap.head - start), start)
+            return read_at(self._descriptor, min(most, gap.head - start), start)
         data = b""
         if start < gap.resume + gap.saved:
             with open(self._job.path("log.tail"), "rb") as saved:
-                data = os.pread(saved.fileno(), most, start - gap.resume)
-        return data + os.pread(self._descriptor, most - len(data), max(0, start + len(data) - gap.shift))
+                data = read_at(saved.fileno(), most, start - gap.resume)
+        return data + read_at(self._descriptor, most - len(data), max(0, start + len(data) - gap.shift))
 
     def cap(self, limit: int, writing: bool) -> None:
         size, gap = self.size, self.gap
@@ -58,7 +63,7 @@ class Log:
         head, resume = gap.head or limit // 4 // BLOCK * BLOCK, (size - limit // 2) // BLOCK * BLOCK
         start = max(gap.resume, head + BLOCK)
         if not gap.saved and size < MAX_APPARENT and punch(self._descriptor, start, resume - start):
-            os.pwrite(self._descriptor, GAP_MARK, head)
+            write_at(self._descriptor, GAP_MARK, head)
             self._set(Gap(head, resume))
         else:
             self._cut(head, resume, writing)
@@ -74,7 +79,7 @@ class Log:
                     position += file.write(data)
             os.ftruncate(self._descriptor, head + len(GAP_MARK))
             position += file.write(SEAM_MARK * writing)
-        os.pwrite(self._descriptor, GAP_MARK, head)
+        write_at(self._descriptor, GAP_MARK, head)
         os.replace(copy, self._job.path("log.tail"))
         self._set(Gap(head, resume, position - resume, position - head - len(GAP_MARK)))
 
@@ -86,11 +91,14 @@ class Log:
 @contextmanager
 def open_log(job: Folder, to_cap: bool = False) -> Iterator[Log]:
     """Readers and the capper take turns on the job's folder. The capper never waits: it raises BlockingIOError."""
-    turn = os.open(job.base, os.O_RDONLY)
+    if sys.platform == "win32":
+        turn = try_lock(job.path("turn")) if to_cap else lock(job.path("turn"), TURN_SECONDS, shared=True)
+    else:
+        turn = os.open(job.base, os.O_RDONLY)
     try:
-        if job.lockable:
+        if sys.platform != "win32" and job.lockable:
             fcntl.flock(turn, fcntl.LOCK_EX | fcntl.LOCK_NB if to_cap else fcntl.LOCK_SH)
-        with open(job.path("log"), "r+b" if to_cap else "rb", buffering=0) as file:
+        with patiently(lambda: open(job.path("log"), "r+b" if to_cap else "rb", buffering=0)) as file:
             yield Log(job, file.fileno())
     finally:
         os.close(turn)
@@ -103,6 +111,10 @@ def cap_log(job: Folder, limit: int, writing: bool = True) -> None:
 
 
 def punch(descriptor: int, start: int, length: int) -> bool:
+    if sys.platform == "win32":
+        from firsthand import win32
+
+        return win32.punch(descriptor, start, length)
     import ctypes
 
     keep_size_and_punch_hole = 3

@@ -28,16 +28,20 @@ class Parent:
         self._status: int | None = None
         self._childless = False
         self._deadline = float("inf")
+        self._take_signals(control[1])
+
+    def _take_signals(self, wakeup: int) -> None:
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
         signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
-        signal.set_wakeup_fd(control[1], warn_on_full_buffer=False)
+        signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
 
     def _launch(self, gpus: list[int]) -> Family | None:
         """None if the command could not start, which is then recorded."""
         self._pid, failure = launch(self._job, self._order, gpus)
         started = self._job.read("started")
         if failure or started is None:
+            os.waitpid(self._pid, 0)
             self._fail(failure or "the command was killed as it started")
             return None
         return Family(self._job, started)
@@ -74,14 +78,17 @@ class Parent:
         request = self._job.read("stop")
         return float(request["grace"] if request else "inf")
 
-    def _tend(self) -> int | None:
-        """Collect ended children and cap the log. Return the command's wait status, once there is one."""
+    def _reap(self) -> None:
         try:
             while (ended := os.waitpid(-1, os.WNOHANG))[0]:
                 if ended[0] == self._pid and self._status is None:
                     self._status = ended[1]
         except ChildProcessError:
             self._childless = True
+
+    def _tend(self) -> int | None:
+        """Collect ended children and cap the log. Return the command's wait status, once there is one."""
+        self._reap()
         size = self._log_size
         with suppress(OSError):
             size = os.stat(self._job.path("log")).st_size
@@ -91,11 +98,10 @@ class Parent:
         self._log_size = size
         return self._status
 
-    def _fail(self, why: str) -> None:
-        os.waitpid(self._pid, 0)
+    def _fail(self, why: str, **more: str) -> None:
         with suppress(OSError), open(self._job.path("log"), "a", encoding="utf-8") as log:
             log.write(f"firsthand: {why}\n")
-        self._record(outcome("failed", reason=why))
+        self._record(outcome("failed", None, None, reason=why, **more))
 
     def _record(self, result: Record) -> None:
         """An outcome that was observed is worth waiting for a full disk."""

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from firsthand.files import locked
-from firsthand.jobs.family import Family
+from firsthand.jobs.family import family_of
 from firsthand.jobs.folder import Folder, Record, read_record, write_record
 from firsthand.jobs.request import Token
 
@@ -89,7 +89,7 @@ class Queue:
         started = job.read("started")
         if started is None:
             return False
-        family = Family(job, started)
+        family = family_of(job, started)
         each["slot"] = family.command_is_running()
         return each["slot"] or not family.is_gone()
 

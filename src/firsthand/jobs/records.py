@@ -5,11 +5,13 @@ import time
 from typing import Any
 
 from firsthand.jobs import family, queue
-from firsthand.jobs.family import Family
+from firsthand.jobs.family import family_of
 from firsthand.jobs.folder import Folder, Record
 from firsthand.jobs.log import cap_log
 
 ACTIVE = ("queued", "running")
+# `unreachable` is no outcome: the job's machine or scheduler does not answer just now.
+UNENDED = (*ACTIVE, "unreachable")
 NO_SUPERVISOR = "its supervisor died, so its end will be `lost` and its timeout no longer holds"
 
 
@@ -27,6 +29,18 @@ def outcome(state: str, code: int | None = None, stop: Record | None = None, **m
     }
 
 
+def unreachable(job_id: str, why: str) -> Record:
+    """A status with every field, and nothing known."""
+    unknown = ("created_at", "started_at", "signal_name", "pid", "supervisor_pid")
+    return {
+        "id": job_id,
+        **outcome("unreachable", ended_at=None, reason=why),
+        **dict.fromkeys(("name", "command", "cwd", "project", "started_by", "log"), ""),
+        **{"locks": [], "after": [], "gpus": []},
+        **dict.fromkeys(unknown),
+    }
+
+
 def describe(job: Folder) -> Record | None:
     """None if there is no such job."""
     spec = job.read("spec")
@@ -37,7 +51,7 @@ def describe(job: Folder) -> Record | None:
     result, started = job.read("result"), job.read("started")
     status = result or _unfinished(job, spec, started, supervised)
     if started and (status["leftovers"] or status["state"] == "lost"):
-        status["leftovers"] = family.describe(Family(job, started).members())
+        status["leftovers"] = family.describe(family_of(job, started).members())
     return status_of(job, spec, started, status, supervised)
 
 
@@ -66,7 +80,7 @@ def _unfinished(job: Folder, spec: Record, started: Record | None, supervised: b
         return outcome("queued", ended_at=None, reason=entry["waiting"] if entry else "")
     if started is None:
         return outcome("lost", ended_at=None, reason="its supervisor died before the command started")
-    running = Family(job, started).command_is_running()
+    running = family_of(job, started).command_is_running()
     cap_log(job, spec["log_bytes"], writing=job.is_locked("log"))
     if running:
         return outcome("running", ended_at=None, reason=NO_SUPERVISOR)

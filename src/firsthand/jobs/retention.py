@@ -1,6 +1,7 @@
 """Removing ended jobs that are too old, or the oldest ones past the size budget."""
 
 import os
+import sys
 import time
 from contextlib import suppress
 
@@ -18,7 +19,7 @@ def after_job(job: Folder, limits: Limits) -> None:
     """Each supervisor adds its job to a running total as it leaves, and sweeps only when that is due."""
     with locked(os.path.join(job.root, "retention.lock"), queue.LOCK_SECONDS):
         usage = read_record(_usage_path(job.root)) or {"bytes": 0, "swept_at": 0}
-        usage["bytes"] += _measure(job)[0]
+        usage["bytes"] += measure(job)[0]
         if usage["bytes"] > limits.keep_mib * (1 << 20) or time.time() - usage["swept_at"] > SWEEP_SECONDS:
             _sweep(job.root, limits, spare=job.id)
         else:
@@ -36,7 +37,7 @@ def _sweep(root: str, limits: Limits, spare: str = "") -> Record:
 
     records, trash = os.path.join(root, "records"), os.path.join(root, "trash")
     ids = sorted(filter(str.isdecimal, os.listdir(records)), key=int)
-    measured = {job_id: _measure(Folder(root, job_id)) for job_id in ids}
+    measured = {job_id: measure(Folder(root, job_id)) for job_id in ids}
     oldest, budget = time.time() - limits.keep_days * 86400, limits.keep_mib * (1 << 20)
     removed, freed = [], 0
     os.makedirs(trash, 0o700, exist_ok=True)
@@ -48,8 +49,8 @@ def _sweep(root: str, limits: Limits, spare: str = "") -> Record:
         for job_id in sorted(ended, key=lambda job_id: measured[job_id][1]):
             size, touched = measured[job_id]
             job = Folder(root, job_id)
-            if (touched < oldest or total - freed > target) and job_id != spare and not job.is_supervised():
-                _forget(job, trash)
+            due = (touched < oldest or total - freed > target) and job_id != spare
+            if due and not job.is_supervised() and _forget(job, trash):
                 removed.append(job_id)
                 freed += size
         if removed:
@@ -59,21 +60,30 @@ def _sweep(root: str, limits: Limits, spare: str = "") -> Record:
     return {"removed": removed, "freed_bytes": freed, "kept_bytes": total - freed}
 
 
-def _forget(job: Folder, trash: str) -> None:
-    if spec := job.read("spec"):
+def _forget(job: Folder, trash: str) -> bool:
+    spec = job.read("spec")
+    try:
+        os.rename(job.base, os.path.join(trash, job.id))
+    except PermissionError:  # Windows moves no folder in which a file is open.
+        return False
+    if spec:
         catalogue.mark_seen(job.root, spec["project"], job.id)
         key = catalogue.key_path(job.root, spec["project"], spec["key"]) if spec["key"] else ""
         if key and read_record(key) == {"id": job.id}:
             os.unlink(key)
-    os.rename(job.base, os.path.join(trash, job.id))
+    return True
 
 
-def _measure(job: Folder) -> tuple[int, float]:
+def measure(job: Folder) -> tuple[int, float]:
     """Its bytes on disk, and when it last changed."""
     size, touched = 0, 0.0
     with suppress(OSError):
         for status in [entry.stat() for entry in os.scandir(job.base)]:
-            size, touched = size + status.st_blocks * 512, max(touched, status.st_mtime)
+            size += status.st_size if sys.platform == "win32" else status.st_blocks * 512
+            touched = max(touched, status.st_mtime)
+        # A size there counts the hole in a capped log too.
+        if sys.platform == "win32" and (gap := job.read("gap")) and not gap["saved"]:
+            size -= min(size, gap["resume"] - gap["head"])
     return size, touched or time.time()
 
 

@@ -1,18 +1,22 @@
 """Admitting a request, and handing it to a supervisor. Killed at any line, this leaves a job that is `lost` or none."""
 
-import fcntl
 import json
 import os
 import shlex
+import sys
 import time
 from contextlib import ExitStack
 
-from firsthand.files import scratch, which
+from firsthand.files import lock, scratch, which
 from firsthand.jobs import catalogue, gpus, handover, processes, queue
 from firsthand.jobs.folder import Folder, Record, read_record, write_record
 from firsthand.jobs.handover import SUPERVISOR_VARIABLE, TOKEN_VARIABLE
 from firsthand.jobs.request import JobError, Limits, Request, validate
 from firsthand.text import clip, mask
+
+if sys.platform == "win32":
+    from firsthand.jobs.windows import command as windows_command
+    from firsthand.jobs.windows import handover as windows_handover
 
 SHOWN_COMMAND = 2000
 OUR_VARIABLES = ("FIRSTHAND_JOB_ID", TOKEN_VARIABLE, SUPERVISOR_VARIABLE, "PWD")
@@ -46,17 +50,27 @@ def start(root: str, limits: Limits, request: Request) -> tuple[Folder, list[str
             "limits": limits,
         }
         order["env"].pop(SUPERVISOR_VARIABLE, None)
-        with scratch() as orders:
-            orders.write(json.dumps(order).encode())
-            orders.seek(0)
-            handover.next_supervisor().give(orders.fileno(), alive)
+        confined = _hand_over(json.dumps(order).encode(), alive)
     ours = OUR_VARIABLES + (GPU_VARIABLES if count else ())
     warnings = [f"firsthand sets {name} itself; your value is not used." for name in request.env if name in ours]
-    return job, warnings + [SANDBOXED] * processes.in_sandbox()
+    return job, warnings + confined
+
+
+def _hand_over(order: bytes, alive: int) -> list[str]:
+    """Return a warning, if the supervisor could not leave what confines us."""
+    if sys.platform == "win32":
+        return windows_handover.give(order, alive)
+    with scratch() as orders:
+        orders.write(order)
+        orders.seek(0)
+        handover.next_supervisor().give(orders.fileno(), alive)
+    return [SANDBOXED] * processes.in_sandbox()
 
 
 def argv_of(request: Request) -> list[str]:
     """A script is the shell's one argument, with nothing of ours around it."""
+    if sys.platform == "win32":
+        return windows_command.argv_of(request)
     if len(request.command) > 1:
         return list(request.command)
     shell = which(request.shell) if request.shell else which("bash") or "/bin/sh"
@@ -99,12 +113,14 @@ def _create(job: Folder, request: Request, limits: Limits) -> int:
     """Return the descriptor whose lock says that the job is looked after. The supervisor inherits it."""
     write_record(os.path.join(job.root, "counter.json"), {"last": int(job.id)})
     os.mkdir(job.base, 0o700)
-    for name in ("control", "done"):
-        os.mkfifo(job.path(name), 0o600)
+    if sys.platform == "win32":
+        os.close(os.open(job.path("turn"), os.O_WRONLY | os.O_CREAT))
+    else:
+        for name in ("control", "done"):
+            os.mkfifo(job.path(name), 0o600)
     os.close(os.open(job.path("log"), os.O_WRONLY | os.O_CREAT, 0o600))
-    alive = os.open(job.path("alive"), os.O_RDWR | os.O_CREAT, 0o600)
+    alive = lock(job.path("alive"))
     try:
-        fcntl.flock(alive, fcntl.LOCK_EX)
         job.write("spec", spec_of(request, limits))
         catalogue.enter(job.root, job.id, request.project, request.name)
         if request.announce:

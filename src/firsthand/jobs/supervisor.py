@@ -1,12 +1,12 @@
 """One job's supervisor: it waits for its turn, is the command's parent, and records what it saw."""
 
-import fcntl
 import json
 import os
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from firsthand.errors import StateError
+from firsthand.files import try_lock
 from firsthand.jobs import handover, queue
 from firsthand.jobs.family import Family
 from firsthand.jobs.folder import Folder, Record
@@ -27,24 +27,36 @@ def main() -> None:
         return
     with open(descriptors[0], "rb") as file:
         order = json.loads(file.read())
-    job = Folder(order["root"], order["id"])
-    Supervisor(job, order, adopts).run()
-    os.close(descriptors[1])  # the job's lock
-    from firsthand.jobs.retention import after_job
-
-    after_job(job, Limits(*order["limits"]))
+    Supervisor(Folder(order["root"], order["id"]), order, adopts).serve(descriptors[1])
 
 
 class Supervisor(Parent):
     def __init__(self, job: Folder, order: Record, adopts: bool) -> None:
-        control = os.open(job.path("control"), os.O_RDWR | os.O_NONBLOCK)
-        self._done = os.open(job.path("done"), os.O_RDWR)
+        control, self._done = self._open_channels(job)
         super().__init__(job, order, adopts, (control, control))
+
+    def _open_channels(self, job: Folder) -> tuple[int, int]:
+        """What wakes us, and what we hold until there is a result."""
+        return os.open(job.path("control"), os.O_RDWR | os.O_NONBLOCK), os.open(job.path("done"), os.O_RDWR)
+
+    def _wake_waiters(self) -> None:
+        os.close(self._done)
+
+    def _release_client(self) -> None:
+        handover.release_client()
+
+    def serve(self, alive: int) -> None:
+        """`alive` holds the job's lock."""
+        self.run()
+        os.close(alive)
+        from firsthand.jobs.retention import after_job
+
+        after_job(self._job, Limits(*self._order["limits"]))
 
     def run(self) -> None:
         gpus = self._await_turn()
         if gpus is not None and (members := self._launch(gpus)):
-            handover.release_client()
+            self._release_client()
             self._record(result := self._supervise(members))
             if result["leftovers"]:
                 self._outlast(members)
@@ -53,13 +65,13 @@ class Supervisor(Parent):
 
     def _record(self, result: Record) -> None:
         super()._record(result)
-        os.close(self._done)
-        handover.release_client()
+        self._wake_waiters()
+        self._release_client()
 
     def _await_turn(self) -> list[int] | None:
         """The GPUs that were granted, or None if the job ended in the queue."""
-        job = self._job
-        with open(os.open(os.path.join(job.root, "watcher.lock"), os.O_RDWR | os.O_CREAT, 0o600)) as watcher:
+        job, watching = self._job, False
+        with ExitStack() as held:
             while True:
                 entry = queue.entry(job.root, job.id) or {"doomed": "the queue's record of it was removed"}
                 if stop := job.read("stop") or (entry["doomed"] and {"by": "queue", "why": entry["doomed"]}):
@@ -67,9 +79,10 @@ class Supervisor(Parent):
                     return None
                 if entry["granted"] is not None:
                     return list(entry["granted"])
-                handover.release_client()
-                while not self._sleep(WATCH_SECONDS if (watching := _try_lock(watcher.fileno())) else STAND_BY_SECONDS):
-                    if job.read("stop"):
+                self._release_client()
+                while True:
+                    watching = watching or _become_watcher(job.root, held)
+                    if self._sleep(WATCH_SECONDS if watching else STAND_BY_SECONDS) or job.read("stop"):
                         break
                     if watching:
                         with suppress(StateError), queue.transaction(job.root) as waiting:
@@ -97,9 +110,9 @@ def _granted_but_idle(waiting: queue.Queue) -> list[str]:
     return [job_id for job_id in due if not os.path.exists(Folder(waiting.root, job_id).path("started.json"))]
 
 
-def _try_lock(descriptor: int) -> bool:
+def _become_watcher(root: str, held: ExitStack) -> bool:
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        held.callback(os.close, try_lock(os.path.join(root, "watcher.lock")))
     except BlockingIOError:
         return False
     return True

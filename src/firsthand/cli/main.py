@@ -5,6 +5,10 @@ import sys
 
 
 def main() -> None:
+    if sys.platform == "win32":
+        from firsthand.files import speak_utf8
+
+        speak_utf8()
     arguments = sys.argv[1:]
     wants_help = "--help" in arguments or "-h" in arguments
     if arguments[:1] == ["hook"] and not wants_help:

@@ -1,6 +1,8 @@
 """From a path as a command line wrote it to a place on disk."""
 
 import os
+import re
+import sys
 
 
 def expand(written: str | None, start: str, folder: str | None = ".") -> str | None:
@@ -13,13 +15,21 @@ def expand(written: str | None, start: str, folder: str | None = ".") -> str | N
     head, slash, rest = written.partition("/")
     if head in ("$TMPDIR", "$PWD", "$ROOT"):
         top = _repository_top(start) if head == "$ROOT" else start
-        base = os.environ.get("TMPDIR") or "/tmp" if head == "$TMPDIR" else top
+        base = os.environ.get("TMPDIR") or native("/tmp") if head == "$TMPDIR" else top
         return base and base + slash + rest
-    written = os.path.expanduser(written)
+    written = native(os.path.expanduser(written))
     if os.path.isabs(written):
         return written
     base = start if folder == "." else expand(folder, start)
     return base and os.path.join(base, written)
+
+
+def native(path: str) -> str:
+    """On Windows the shell is Git's bash, which has its own names for drives and the temp folder."""
+    if sys.platform == "win32" and (found := re.match(r"/([a-zA-Z]|tmp)(?:/|\Z)", path)):
+        top = os.environ.get("TEMP", "/tmp") if found[1] == "tmp" else f"{found[1].upper()}:"
+        return f"{top}/{path[found.end() :]}"
+    return path
 
 
 def locate(written: str | None, start: str) -> str | None:

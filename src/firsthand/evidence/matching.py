@@ -108,7 +108,7 @@ def _match_unpinned(call: Call, cwd: str, root: str) -> Match | None:
     if run is None:
         return None
     folder = locate(call.cwd, cwd)
-    if folder is None or os.path.commonpath([folder, root]) != root:
+    if folder is None or not os.path.join(folder, "").startswith(os.path.join(root, "")):
         return Match("elsewhere", "it ran outside the project")
     if not run.runs_tests or _differing_variable(Call(()), call):
         return Match("partial", "it may have run no test")

@@ -17,13 +17,14 @@ from firsthand.evidence import checks, receipts
 from firsthand.evidence.context import Context
 from firsthand.evidence.matching import inherited_filter
 from firsthand.evidence.verdicts import Run, receipt_of, report_files
-from firsthand.files import which
+from firsthand.files import speak_utf8, which
 from firsthand.jobs.folder import Folder
 from firsthand.jobs.log import open_log
 from firsthand.jobs.reading import onward
 from firsthand.store.ledger import open_ledger
 
 CHUNK = 1 << 20
+PROGRAMS = "Scripts" if sys.platform == "win32" else "bin"
 
 
 def main() -> None:
@@ -37,8 +38,9 @@ def main() -> None:
         before, reports = context.tree.snapshot(), report_files(root, check)
         for last in islice(receipts.history(ledger, check), 1):
             _drop_bytecode(root, context.tree.changed(last.snapshot, before) or ())
-        code = _run(check, root)
-        run = Run(check.run, code, _output(Folder(checks.jobs_root(context.state), job_id)), before, reports)
+        job = Folder(checks.jobs_root(context.state), job_id)
+        code = _run(check, root, job)
+        run = Run(check.run, code, _output(job), before, reports)
         receipt = receipt_of(context, check, run)
         if check.kind == "test" and receipt.passed and (variable := inherited_filter(check, os.environ)):
             # Unfinished, so that its counts and failures are never taken for the whole suite's.
@@ -58,7 +60,7 @@ def environment(root: str, folder: str) -> dict[str, str]:
     for place in (folder, root, main_checkout(root)):
         for venv in (os.path.join(place, name) for name in (".venv", "venv", "env")):
             if os.path.isfile(os.path.join(venv, "pyvenv.cfg")):
-                path = os.pathsep.join([os.path.join(venv, "bin"), *os.get_exec_path(env)])
+                path = os.pathsep.join([os.path.join(venv, PROGRAMS), *os.get_exec_path(env)])
                 return env | {"VIRTUAL_ENV": venv, "PATH": path}
     return env
 
@@ -73,14 +75,21 @@ def _drop_bytecode(root: str, changed: Iterable[str]) -> None:
                     os.unlink(cached)
 
 
-def _run(check: Check, root: str) -> int:
+def _run(check: Check, root: str, job: Folder) -> int:
     folder = os.path.normpath(os.path.join(root, check.cwd))
     try:
+        if sys.platform == "win32":
+            from firsthand.jobs.windows.command import run_script
+
+            return run_script(check.run, folder, environment(root, folder), job)
         # In a group of its own, so that a test which signals its group does not take the receipt with it.
         command = [which("bash") or "/bin/sh", "-c", "--", check.run]
         return subprocess.run(command, cwd=folder, env=environment(root, folder), process_group=0).returncode
     except OSError as error:
         print(f"firsthand: cannot run the check in {folder}: {error.strerror}", flush=True)
+        return 127
+    except FirsthandError as error:
+        print(f"firsthand: cannot run the check: {error}", flush=True)
         return 127
 
 
@@ -93,6 +102,7 @@ def _output(job: Folder) -> Iterator[str]:
 
 
 if __name__ == "__main__":
+    speak_utf8()
     try:
         main()
     except FirsthandError as failure:

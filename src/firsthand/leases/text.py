@@ -10,6 +10,7 @@ from io import BytesIO
 from itertools import accumulate
 
 from firsthand.errors import FirsthandError
+from firsthand.files import READ
 
 MAX_BYTES = 16 << 20
 CHUNK = 8192
@@ -115,7 +116,7 @@ def load(path: str, name: str) -> Text:
             raise FirsthandError(f"{name} is {kind}. Name a text file.")
         if status.st_size > MAX_BYTES:
             raise FirsthandError(f"{name} is over the limit of {MAX_BYTES >> 20} MiB. Use the shell for it.")
-        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as file:
+        with open(os.open(path, READ), "rb", buffering=0) as file:
             data = file.readall()
     except FileNotFoundError:
         raise FirsthandError(f"{name} does not exist. Check the path; your write tool makes new files.") from None

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import stat
+import sys
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -88,6 +89,8 @@ def _write_journal(folder: str, changes: list[Change]) -> None:
 
 def _can_replace(path: str) -> bool:
     """A new file in its place is atomic, but would lose other hard links, another owner and extended attributes."""
+    if sys.platform == "win32":
+        return False  # It would lose the file's access list and streams, and fails while an editor has it open.
     status, folder = os.stat(path), os.path.dirname(path)
     attributes = []
     with suppress(OSError, AttributeError):

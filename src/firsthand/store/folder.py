@@ -5,7 +5,7 @@ import stat
 import time
 
 from firsthand.errors import StateError
-from firsthand.files import locked, write_atomic
+from firsthand.files import NO_FOLLOW, READ, locked, write_atomic
 
 ORIGIN = "origin"
 
@@ -43,7 +43,7 @@ def _identity(state: str) -> bytes:
 
 def _made_here(state: str) -> bool:
     try:
-        with open(os.open(os.path.join(state, ORIGIN), os.O_RDONLY | os.O_NOFOLLOW), "rb") as file:
+        with open(os.open(os.path.join(state, ORIGIN), READ | NO_FOLLOW), "rb") as file:
             return file.read(64) == _identity(state)
     except OSError:
         return False
@@ -64,7 +64,7 @@ def _claim(root: str, state: str) -> None:
 def _shipped(root: str, state: str) -> bool:
     import subprocess
 
-    mode = os.stat(state).st_mode
+    mode = os.stat(state).st_mode  # On Windows it is never private, so every copy is set aside there.
     if not stat.S_ISDIR(mode) or mode & 0o077:
         return True
     command = ["git", "-c", "core.fsmonitor=false", "ls-files", "--", state]

@@ -56,5 +56,6 @@ def log(root: str, message: str) -> None:
         path = os.path.join(state_folder(root), "log")
         with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "ab") as file:
             file.write(f"{time.strftime('%Y-%m-%dT%H:%M:%S%z')} {message}\n".encode(errors="replace"))
-            if file.tell() > LOG_BYTES:
-                os.replace(path, path + ".1")
+            full = file.tell() > LOG_BYTES
+        if full:
+            os.replace(path, path + ".1")

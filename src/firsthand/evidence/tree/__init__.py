@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from firsthand.errors import StateError
 from firsthand.evidence.tree.cache import Cache, transact
+from firsthand.evidence.tree.disk import slashed
 from firsthand.evidence.tree.history import History
 from firsthand.evidence.tree.repository import Repository
 from firsthand.evidence.tree.scope import left_out
@@ -17,7 +18,7 @@ class Tree:
     """The files under `root`, remembered in `state/tree`. Paths are relative to `root`. Threads may share one."""
 
     def __init__(self, root: str, state: str) -> None:
-        self._root = os.fsencode(os.path.realpath(root))
+        self._root = slashed(os.fsencode(os.path.realpath(root)))
         self._cache = os.path.join(state, "tree")
 
     def snapshot(self) -> str:

@@ -9,7 +9,7 @@ from zlib import crc32
 
 from firsthand.errors import StateError
 from firsthand.evidence.tree.contents import VALUE_SIZE
-from firsthand.files import locked
+from firsthand.files import FOLDER_LOCK, locked, status_of
 
 T = TypeVar("T")
 
@@ -81,7 +81,7 @@ class Cache:
     def clock(self) -> os.stat_result:
         """The status of something changed just now: the file system's clock lags the system's, or is a server's."""
         os.utime(self._folder)
-        return os.stat(self._folder)
+        return status_of(self._folder)
 
     def get(self, path: bytes) -> Folder:
         row = self.db.execute(f"SELECT {_COLUMNS}, checksum FROM folders WHERE path = ?", (path,)).fetchone()
@@ -158,4 +158,5 @@ def _empty(folder: str) -> None:
     import shutil
 
     for entry in list(os.scandir(folder)):
-        (shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink)(entry.path)
+        if entry.name != FOLDER_LOCK:
+            (shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink)(entry.path)

@@ -8,6 +8,7 @@ from hashlib import sha256
 from firsthand.evidence.tree import git
 from firsthand.evidence.tree.cache import Cache
 from firsthand.evidence.tree.contents import EXECUTABLE, LINK, PLAIN, blob_id, opened, value_of
+from firsthand.evidence.tree.disk import as_folder
 from firsthand.evidence.tree.history import Change, History
 from firsthand.evidence.tree.repository import Repository, Settings
 from firsthand.files import scratch
@@ -27,7 +28,7 @@ def uncommitted(root: bytes, cache: Cache, snapshot: str) -> list[bytes] | None:
     commit = repository.head() if repository and git.program() else None
     if not repository or not commit or History(cache.db).since(snapshot) is None:
         return None
-    root = os.path.join(root, b"")
+    root = as_folder(root)
     differing: list[bytes] = []
     pending = [(repository, commit, root)]
     while pending:

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from hashlib import sha1
 from operator import attrgetter
 
+from firsthand.evidence.tree import disk
+
 # A value is one byte for the kind, then the id that git gives those bytes, so it compares directly with a commit.
 PLAIN, EXECUTABLE, LINK, UNREADABLE = b"f", b"x", b"l", b"u"
 VALUE_SIZE = 21
@@ -27,9 +29,9 @@ def blob_id(size: int, blocks: Iterable[bytes]) -> bytes:
 
 
 @contextmanager
-def opened(path: bytes, folder: int | None = None, follow: bool = False) -> Iterator[Iterator[bytes]]:
+def opened(path: bytes, folder: disk.Opened | None = None, follow: bool = False) -> Iterator[Iterator[bytes]]:
     """The blocks of a regular file. A FIFO or device in its place has none, and is never waited for."""
-    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | (0 if follow else os.O_NOFOLLOW), dir_fd=folder)
+    descriptor = disk.open_file(path, folder, follow)
     try:
         regular = stat.S_ISREG(os.fstat(descriptor).st_mode)
         yield iter(lambda: os.read(descriptor, 1 << 16) if regular else b"", b"")
@@ -46,11 +48,11 @@ def text_of(path: bytes, follow: bool = True) -> bytes:
         return b""
 
 
-def value_of(name: bytes, status: os.stat_result, folder: int | None = None) -> bytes | None:
+def value_of(name: bytes, status: os.stat_result, folder: disk.Opened | None = None) -> bytes | None:
     """None for what is gone, or is neither a file nor a link."""
     try:
         if stat.S_ISLNK(status.st_mode):
-            target = os.readlink(name, dir_fd=folder)
+            target = disk.readlink(name, dir_fd=folder)
             return LINK + blob_id(len(target), [target])
         if not stat.S_ISREG(status.st_mode):
             return None

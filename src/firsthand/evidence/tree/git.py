@@ -33,8 +33,8 @@ def output(top: bytes, *arguments: str | bytes, stdin: IO[bytes] | None = None) 
     with scratch() as complaints:
         try:
             process = subprocess.Popen(
-                [program() or "git", "-c", "core.fsmonitor=", *arguments],
-                cwd=top,
+                [program() or "git", "-c", "core.fsmonitor=", *map(os.fsdecode, arguments)],
+                cwd=os.fsdecode(top),
                 env=environment,
                 stdin=stdin or subprocess.DEVNULL,
                 stdout=subprocess.PIPE,

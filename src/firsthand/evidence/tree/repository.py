@@ -6,6 +6,8 @@ from hashlib import sha256
 
 from firsthand.evidence.tree import git
 from firsthand.evidence.tree.contents import identity, text_of
+from firsthand.evidence.tree.disk import as_folder
+from firsthand.files import read_at
 
 _SETTINGS = r"^core\.(excludesfile|ignorecase|filemode|symlinks|autocrlf)$"
 
@@ -26,13 +28,17 @@ def _records(top: bytes) -> list[bytes]:
         ]
         repository = Repository.at(top)
         own = [repository.common + b"/config", repository.private + b"/config.worktree"] if repository else []
-        users = [b"~/.gitconfig", (os.environb.get(b"XDG_CONFIG_HOME") or b"~/.config") + b"/git/config"]
+        users = [b"~/.gitconfig", _config_home() + b"/git/config"]
         files = [*own, *map(os.path.expanduser, users), b"/etc/gitconfig", *origins, *included]
         records = fields[1::2]
         if len(_known) > 32:
             _known.clear()
         _known[top] = files, _stamp(files), records
     return records
+
+
+def _config_home() -> bytes:
+    return os.fsencode(os.environ.get("XDG_CONFIG_HOME") or "~/.config")
 
 
 def _stamp(files: list[bytes]) -> object:
@@ -54,7 +60,7 @@ class Settings:
         return default if value is None else value.lower() not in (b"false", b"no", b"off", b"0", b"")
 
     def global_excludes(self) -> bytes:
-        default = (os.environb.get(b"XDG_CONFIG_HOME") or b"~/.config") + b"/git/ignore"
+        default = _config_home() + b"/git/ignore"
         return text_of(os.path.join(self._top, os.path.expanduser(self._values.get(b"excludesfile", default))))
 
 
@@ -81,7 +87,7 @@ class Repository:
     @classmethod
     def around(cls, folder: bytes) -> "Repository | None":
         while True:
-            found = cls.at(os.path.join(folder, b""))
+            found = cls.at(as_folder(folder))
             if found or folder == os.path.dirname(folder):
                 return found
             folder = os.path.dirname(folder)
@@ -100,7 +106,7 @@ class Repository:
         try:
             with open(self.private + b"/index", "rb", buffering=0) as file:
                 status = os.fstat(file.fileno())
-                ending = os.pread(file.fileno(), 20, max(0, status.st_size - 20))
+                ending = read_at(file.fileno(), 20, max(0, status.st_size - 20))
         except OSError:
             return b""
         return repr((identity(status), ending, git.program())).encode()

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from hashlib import sha256
 
 from firsthand.evidence.tree.contents import text_of
+from firsthand.evidence.tree.disk import as_folder, slashed
 from firsthand.evidence.tree.patterns import parse
 from firsthand.evidence.tree.repository import Repository, Settings
 
@@ -104,7 +105,7 @@ class Scope:
 
 
 def left_out(root: bytes, paths: Iterable[str]) -> set[str]:
-    root = os.path.join(root, b"")
+    root = as_folder(root)
     scopes: dict[bytes, Scope | None] = {}
 
     def inside(folder: bytes) -> Scope | None:
@@ -128,7 +129,7 @@ def left_out(root: bytes, paths: Iterable[str]) -> set[str]:
             return False
         # A write through a linked folder lands in the folder that it names.
         parent, name = os.path.split(os.path.join(root, path))
-        whole = os.path.normpath(os.path.join(os.path.realpath(parent), name))
+        whole = slashed(os.path.normpath(os.path.join(os.path.realpath(parent), name)))
         if not (whole + b"/").startswith(root):
             return False
         try:

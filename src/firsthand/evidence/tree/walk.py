@@ -4,6 +4,7 @@ import os
 from array import array
 from collections.abc import Iterator
 
+from firsthand.evidence.tree import disk
 from firsthand.evidence.tree.cache import Cache, Folder, split
 from firsthand.evidence.tree.contents import DENIED, GONE, VALUE_SIZE, identity, value_of
 from firsthand.evidence.tree.history import MODULUS, History
@@ -21,7 +22,7 @@ _COARSEST_CLOCK_NS = 2_000_000_000
 
 class Walk:
     def __init__(self, root: bytes, cache: Cache, history: History) -> None:
-        self._root = os.path.join(root, b"")
+        self._root = disk.as_folder(root)
         self._cache = cache
         self._history = history
         self._start = cache.clock()
@@ -43,13 +44,12 @@ class Walk:
         old = self._cache.get(path)
         where = self._root + path
         try:
-            descriptor = os.open(where[:-1] or b"/", os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+            descriptor, status = disk.open_folder(where)
         except OSError as error:
             if error.errno not in GONE + DENIED:
                 raise
             return self._remove(path), outer
         try:
-            status = os.fstat(descriptor)
             stamp = self._stamp(status)
             own = b"%d " % stamp
             unchanged = stamp != _UNSETTLED and old.listing.startswith(own)
@@ -70,7 +70,7 @@ class Walk:
                 stamps = _stamps(descriptor, names)
             self._read(path, descriptor, names, array("q", stamps), old, new)
         finally:
-            os.close(descriptor)
+            disk.close_folder(descriptor)
         if new.folders != old.folders:
             for name in set(old.subfolders()).difference(new.subfolders()):
                 self._remove(path + name)
@@ -119,7 +119,7 @@ class Walk:
         return Folder(marks, self._listing(own, marks, scope), b"\0".join(files), b"\0".join(sorted(folders))), files
 
     def _read(
-        self, path: bytes, descriptor: int, names: list[bytes], stamps: "array[int]", old: Folder, new: Folder
+        self, path: bytes, descriptor: disk.Opened, names: list[bytes], stamps: "array[int]", old: Folder, new: Folder
     ) -> None:
         """Fill in `new`, reading only the files whose stamps differ. Both lists of names are sorted."""
         old_names = names if new.files == old.files else split(old.files)
@@ -152,7 +152,7 @@ class Walk:
             stamps = array("q", (stamp for number, stamp in enumerate(stamps) if number not in lost))
         new.stamps, new.contents, new.total = stamps.tobytes(), bytes(contents), (total % MODULUS).to_bytes(32)
 
-    def _examine(self, descriptor: int, name: bytes) -> tuple[int, bytes]:
+    def _examine(self, descriptor: disk.Opened, name: bytes) -> tuple[int, bytes]:
         # The status comes first, so that a write during the reading shows as a change next time.
         status = _status(descriptor, name)
         return (self._stamp(status), value_of(name, status, descriptor) or b"") if status else (_UNSETTLED, b"")
@@ -179,7 +179,7 @@ def _names(where: bytes) -> Iterator[bytes]:
     try:
         with os.scandir(where) as entries:
             for entry in entries:
-                if entry.is_file(follow_symlinks=False) or entry.is_symlink():
+                if entry.is_file(follow_symlinks=False) or disk.is_link(entry):
                     yield entry.name
                 elif entry.is_dir(follow_symlinks=False):
                     yield entry.name + b"/"
@@ -188,18 +188,18 @@ def _names(where: bytes) -> Iterator[bytes]:
             raise
 
 
-def _status(descriptor: int, name: bytes) -> os.stat_result | None:
+def _status(descriptor: disk.Opened, name: bytes) -> os.stat_result | None:
     try:
-        return os.lstat(name, dir_fd=descriptor)
+        return disk.lstat(name, dir_fd=descriptor)
     except OSError as error:
         if error.errno not in GONE + DENIED:
             raise
         return None
 
 
-def _stamps(descriptor: int, names: list[bytes]) -> bytes:
+def _stamps(descriptor: disk.Opened, names: list[bytes]) -> bytes:
     """Nearly all of a warm snapshot's time is spent here. A hash of integers is the same in every process."""
-    lstat = os.lstat
+    lstat = disk.lstat
     try:
         return array("q", [hash(identity(lstat(name, dir_fd=descriptor))) for name in names]).tobytes()
     except OSError:

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import tempfile
 import threading
 from collections.abc import Mapping, Sequence
@@ -39,11 +40,12 @@ def fire(probe: Probe, cwd: str) -> str | None:
             )
         except OSError as error:
             return f"{probe.argv[0]} cannot be started ({error.strerror})"
-        timer = threading.Timer(TIMEOUT, _kill, [process])
+        late = threading.Event()
+        timer = threading.Timer(TIMEOUT, _kill, [process, late])
         timer.start()
         reply = ""
         try:
-            with suppress(BrokenPipeError), process:
+            with suppress(OSError), process:
                 if probe.resident and process.stdin and process.stdout:
                     reply = _call_server(process.stdin, process.stdout, probe.message)
                 else:
@@ -52,16 +54,26 @@ def fire(probe: Probe, cwd: str) -> str | None:
             timer.cancel()
         if REFUSAL in reply:
             return None
-        if process.returncode == -signal.SIGKILL:
+        if late.is_set():
             return f"it gave no answer in {TIMEOUT} s"
         errors.seek(0)
         said = (errors.read().decode(errors="replace").strip() or reply.strip()).rpartition("\n")[2]
         return f"it let a test call through, and said: {one_line(mask(said), 200) or 'nothing'}"
 
 
-def _kill(process: "subprocess.Popen[bytes]") -> None:
-    with suppress(ProcessLookupError):
-        os.killpg(process.pid, signal.SIGKILL)
+def _kill(process: "subprocess.Popen[bytes]", late: threading.Event) -> None:
+    late.set()
+    if sys.platform == "win32":
+        import psutil
+
+        with suppress(psutil.Error):
+            for each in psutil.Process(process.pid).children(recursive=True):
+                with suppress(psutil.Error):
+                    each.kill()
+        process.kill()
+    else:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
 
 
 def _call_server(stdin: IO[bytes], stdout: IO[bytes], arguments: Mapping[str, Any]) -> str:

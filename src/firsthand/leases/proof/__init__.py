@@ -61,4 +61,4 @@ def of_search(path: str, cwd: str, shown: str, load: Loader) -> list[Row]:
 
 def _within(path: str, root: str) -> bool:
     path, root = os.path.normpath(path), os.path.normpath(root)
-    return path == root or path.startswith(root.rstrip("/") + "/")
+    return path == root or path.startswith(root.rstrip(os.sep) + os.sep)

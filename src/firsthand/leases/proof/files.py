@@ -62,4 +62,4 @@ class Files:
 def locate(folder: str, name: str) -> str:
     """A `..` is kept, since after a link only the file system knows where it leads."""
     path = os.path.join(folder, name)
-    return path if ".." in path.split("/") else os.path.normpath(path)
+    return path if ".." in path.replace(os.sep, "/").split("/") else os.path.normpath(path)

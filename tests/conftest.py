@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import Agent, Project
+from tests.windows.wine import UNSUITED
 
 KEPT = {"PATH", "CI", "LANG", "LC_ALL", "FIRSTHAND_TEST_HOSTS"}
 OUTER_ENVIRONMENT = dict(os.environ)
@@ -50,7 +51,7 @@ def agent(project):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
-    if report.skipped and OUTER_ENVIRONMENT.get("CI"):
+    if report.skipped and OUTER_ENVIRONMENT.get("CI") and UNSUITED not in str(report.longrepr):
         report.outcome = "failed"
         report.longrepr = f"A skip is a failure in CI: {report.longrepr}"
     return report

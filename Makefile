@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 HOSTS ?= .hosts
 
-.PHONY: demo test lint format docs hosts runners bench
+.PHONY: demo test lint format docs hosts runners wine bench
 
 demo: .venv/runtime
 	@$(BIN)/firsthand demo
@@ -14,6 +14,7 @@ lint: .venv/development
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --follow-imports silent src/firsthand/win32.py src/firsthand/jobs/windows
 	$(BIN)/lint-imports
 
 format: .venv/development
@@ -32,6 +33,10 @@ hosts:
 runners:
 	bash scripts/install-runners.sh "$(HOSTS)"
 
+# A Windows CPython and a Wine prefix, for the Windows tests.
+wine: .venv/development
+	bash scripts/install-wine.sh "$(HOSTS)"
+
 bench: .venv/development hosts
 	bash scripts/install-hosts.sh .peers cc-safety-net
 	$(BIN)/python -m bench.hooks --hosts "$(HOSTS)"
@@ -39,6 +44,7 @@ bench: .venv/development hosts
 	$(BIN)/python -m bench.fingerprint
 	$(BIN)/python -m bench.reports
 	$(BIN)/python -m bench.check
+	$(if $(TRANSCRIPTS),$(BIN)/python -m bench.audit "$(TRANSCRIPTS)")
 	$(BIN)/python -m venv .peers/edits
 	.peers/edits/bin/pip install -q --disable-pip-version-check exhash==0.4.21 hash-edit==0.1.0 tokenizers==1.0.0
 	$(BIN)/python -m bench.edits

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -9,16 +10,17 @@ import click
 
 from firsthand.cli.common import caller, json_option, named_session, print_json, report, session_option
 from firsthand.config import find_root, job_settings
-from firsthand.engine.jobs import ask_gates, project_of, users_jobs
+from firsthand.engine.jobs import ask_gates, jobs_on, over_ssh, project_of, working_folder
 from firsthand.events import Decision, ToolResult
 from firsthand.jobs.folder import Record
-from firsthand.jobs.records import ACTIVE
+from firsthand.jobs.records import UNENDED
 from firsthand.jobs.request import JobError, Request, validate
 from firsthand.jobs.summary import after_waiting, duration, outcome, summary
 from firsthand.text import count, one_line, printable
 
 LOG_BYTES = 64 << 10
 job_argument = click.argument("job_id", metavar="ID")
+on_option = click.option("--on", metavar="TARGET", help="An SSH or Slurm target from your config.toml.")
 
 
 class Seconds(click.ParamType[float]):
@@ -38,13 +40,17 @@ def job() -> None:
 
 @job.command(context_settings={"allow_interspersed_args": False})
 @click.option("--name", default="", help="A name to find it by.")
-@click.option("--cwd", default=".", metavar="FOLDER", help="Where it runs.")
+@on_option
+@click.option("--cwd", default="", metavar="FOLDER", help="Where it runs. Over SSH, a folder there.")
 @click.option("--env", "variables", multiple=True, metavar="NAME=VALUE", help="Added to your environment. Repeatable.")
 @click.option("--shell", metavar="PROGRAM", help="The shell for a script. Default: bash, else sh.")
 @click.option("--timeout", type=Seconds(), help="Stop it after it has run this long.")
 @click.option("--grace", type=Seconds(), default="10", help="From TERM to KILL when it is stopped. Default: 10 s.")
 @click.option("--gpus", type=int, default=0, metavar="N", help="Take N free GPUs.")
 @click.option("--gpu", "gpu_indexes", type=int, multiple=True, metavar="INDEX", help="Take this GPU. Repeatable.")
+@click.option("--cpus", type=int, default=0, metavar="N", help="On Slurm: this many CPUs.")
+@click.option("--memory", "--mem", default="", metavar="SIZE", help="On Slurm: this much memory, as in 16G.")
+@click.option("--partition", default="", metavar="NAME", help="On Slurm: in this partition.")
 @click.option("--lock", "locks", multiple=True, metavar="NAME", help="Take this lock. Repeatable: all or none.")
 @click.option("--after", multiple=True, metavar="ID", help="Wait for this job to succeed. Repeatable.")
 @click.option("--no-queue", is_flag=True, help="Refuse instead of waiting for a turn.")
@@ -54,6 +60,7 @@ def job() -> None:
 @json_option
 @click.argument("command", nargs=-1)
 def start(
+    on: str | None,
     cwd: str,
     variables: tuple[str, ...],
     shell: str | None,
@@ -68,11 +75,11 @@ def start(
         raise JobError("invalid_request", "give each variable as --env NAME=VALUE.")
     here = _here()
     request = Request(
-        cwd=os.path.abspath(cwd),
+        cwd=working_folder(on, here, cwd),
         project=project_of(here),
         by=_who(session),
         env=dict(variable.split("=", 1) for variable in variables),
-        shell=shell or job_settings().get("shell", ""),
+        shell=shell or ("" if on else job_settings().get("shell", "")),
         queue=not no_queue,
         **fields,
     )
@@ -80,40 +87,49 @@ def start(
     decision = _gates(request, session)
     if decision.refusal:
         return report(ToolResult(decision.refusal, False, {"error": "refused", "gate": decision.gate}), as_json)
-    status = users_jobs().start(request, wait or 0)
+    status = jobs_on(on).start(request, wait or 0)
     for warning in filter(None, (*status["warnings"], decision.note)):
         click.echo(printable(warning), err=True)
     _show(status, summary(status), as_json, with_output=bool(wait))
-    return int(bool(wait) and status["state"] not in (*ACTIVE, "succeeded"))
+    return int(bool(wait) and status["state"] not in (*UNENDED, "succeeded"))
 
 
 @job.command()
 @job_argument
+@on_option
 @session_option
 @json_option
-def status(job_id: str, session: str | None, as_json: bool) -> None:
+def status(job_id: str, on: str | None, session: str | None, as_json: bool) -> int:
     """Show a job's state."""
-    found = users_jobs().status(job_id)
-    details = "".join(f"\n  {name:<9}{one_line(found[name], 300)}" for name in ("command", "cwd", "log"))
+    found = jobs_on(on, job_id).status(job_id)
+    details = "".join(f"\n  {name:<9}{one_line(found[name], 300)}" for name in ("command", "cwd", "log") if found[name])
     _show(found, summary(found) + details, as_json)
+    return int(found["state"] == "unreachable")
 
 
 @job.command()
 @job_argument
+@on_option
 @click.option("--timeout", type=Seconds(), help="Give up after this long. The job runs on.")
 @click.option("--pattern", metavar="REGEX", help="Until a line of the log matches.")
 @click.option("--port", type=int, help="Until this loopback port is open.")
 @session_option
 @json_option
 def wait(
-    job_id: str, timeout: float | None, pattern: str | None, port: int | None, session: str | None, as_json: bool
+    job_id: str,
+    on: str | None,
+    timeout: float | None,
+    pattern: str | None,
+    port: int | None,
+    session: str | None,
+    as_json: bool,
 ) -> int:
     """Wait for a job's end, a pattern or a port. Exits 0 only if the job succeeded, or that came true."""
     try:
         compiled = re.compile(pattern) if pattern else None
     except re.error as error:
         raise JobError("invalid_request", f"the pattern is not a regular expression: {error}.") from error
-    found = users_jobs().wait(job_id, timeout, compiled, port)
+    found = jobs_on(on, job_id).wait(job_id, timeout, compiled, port)
     text, success = after_waiting(found, bool(pattern or port))
     _show(found, text, as_json, with_output=not success)
     return int(not success)
@@ -121,6 +137,7 @@ def wait(
 
 @job.command()
 @job_argument
+@on_option
 @click.option("--tail", type=int, metavar="LINES", help="Only the last lines.")
 @click.option("--cursor", type=int, help="Read on from an earlier answer's cursor, or from 0.")
 @click.option("--follow", "-f", is_flag=True, help="Keep printing until the job ends.")
@@ -130,10 +147,17 @@ def wait(
 @session_option
 @json_option
 def logs(
-    job_id: str, tail: int | None, cursor: int | None, follow: bool, max_bytes: int, session: str | None, as_json: bool
+    job_id: str,
+    on: str | None,
+    tail: int | None,
+    cursor: int | None,
+    follow: bool,
+    max_bytes: int,
+    session: str | None,
+    as_json: bool,
 ) -> None:
     """Print a job's output as plain text: its end, unless a cursor is given."""
-    jobs = users_jobs()
+    jobs = jobs_on(on, job_id)
     found = jobs.status(job_id)
     first = jobs.logs(job_id, max_bytes, tail, cursor)
     if first.earlier and (tail is None or len(first.text.splitlines()) < tail) and not as_json:
@@ -143,7 +167,7 @@ def logs(
             click.echo(excerpt.text, nl=False)
         elif excerpt.text or excerpt is first:
             print_json({**found, **excerpt._asdict()})
-    if as_json and follow and found["state"] in ACTIVE:
+    if as_json and follow and found["state"] in UNENDED:
         print_json({**jobs.status(job_id), **excerpt._replace(text="")._asdict()})
     if first.more and not follow and not as_json:
         click.echo(f"[--cursor {first.cursor} reads on]", err=True)
@@ -151,18 +175,20 @@ def logs(
 
 @job.command()
 @job_argument
+@on_option
 @click.option("--reason", default="", help="Recorded with the result.")
 @click.option("--grace", type=Seconds(), help="From TERM to KILL. Default: the job's own.")
 @session_option
 @json_option
-def cancel(job_id: str, reason: str, grace: float | None, session: str | None, as_json: bool) -> int:
+def cancel(job_id: str, on: str | None, reason: str, grace: float | None, session: str | None, as_json: bool) -> int:
     """Stop a job and everything that it started."""
-    found = users_jobs().cancel(job_id, _who(session), reason, grace)
+    found = jobs_on(on, job_id).cancel(job_id, _who(session), reason, grace)
     _show(found, summary(found), as_json)
-    return int(found["state"] in ACTIVE or bool(found["leftovers"]))
+    return int(found["state"] in UNENDED or bool(found["leftovers"]))
 
 
 @job.command("list")
+@on_option
 @click.option("--all", "everywhere", is_flag=True, help="Of every project. That is the default outside one.")
 @click.option("--project", metavar="FOLDER", help="Of this project.")
 @click.option("--name", help="With this name.")
@@ -170,11 +196,17 @@ def cancel(job_id: str, reason: str, grace: float | None, session: str | None, a
 @session_option
 @json_option
 def list_jobs(
-    everywhere: bool, project: str | None, name: str | None, limit: int, session: str | None, as_json: bool
+    on: str | None,
+    everywhere: bool,
+    project: str | None,
+    name: str | None,
+    limit: int,
+    session: str | None,
+    as_json: bool,
 ) -> None:
     """List this project's jobs, newest first."""
     root = None if everywhere else project_of(project) if project else find_root(_here())
-    found = users_jobs().list(root, name, limit)
+    found = jobs_on(on).list(root, name, limit)
     if as_json:
         print_json({"jobs": found})
         return
@@ -188,12 +220,28 @@ def list_jobs(
 
 
 @job.command()
+@on_option
 @json_option
-def gc(as_json: bool) -> int:
+def gc(on: str | None, as_json: bool) -> int:
     """Remove ended jobs that are past their age or the size budget."""
-    done = users_jobs().collect()
+    done = jobs_on(on).collect()
     text = f"Removed {count(len(done['removed']), 'job')}, freeing {done['freed_bytes'] / (1 << 20):.1f} MiB."
     return report(ToolResult(text, data=done), as_json)
+
+
+@job.command()
+@click.argument("name")
+@json_option
+def setup(name: str, as_json: bool) -> int:
+    """Put the runner on an SSH target, or bring it to this version. Its jobs are kept."""
+    from firsthand.config.targets import target
+
+    chosen = target(name)
+    if not chosen.ssh:
+        return report(ToolResult(f"{name} is on this machine, and needs no runner.", data={"target": name}), as_json)
+    done = over_ssh(chosen).setup()
+    text = f"{name} has runner {done['runner']} in {done['folder']}, on Python {done['python']}."
+    return report(ToolResult("\n".join([text, *done["warnings"]]), data={"target": name, **done}), as_json)
 
 
 def _here() -> str:
@@ -205,7 +253,11 @@ def _here() -> str:
 
 def _who(session: str | None) -> str:
     named = named_session(session)
-    return f"agent {named}" if named else f"user {os.environ.get('USER') or os.getuid()}"
+    return f"agent {named}" if named else f"user {_user()}"
+
+
+def _user() -> str:
+    return os.environ.get("USER") or os.environ.get("USERNAME") or os.path.basename(os.path.expanduser("~"))
 
 
 def _gates(request: Request, session: str | None) -> Decision:
@@ -224,8 +276,10 @@ def _gates(request: Request, session: str | None) -> Decision:
 
 
 def _show(found: Record, text: str, as_json: bool, with_output: bool = False) -> None:
-    ended = with_output and found["state"] not in ACTIVE
-    excerpt = users_jobs().logs(found["id"], 4000, tail=20) if ended else None
+    ended = with_output and found["state"] not in UNENDED
+    excerpt = None
+    with suppress(JobError):  # A link that breaks just now must not hide the outcome.
+        excerpt = jobs_on(None, found["id"]).logs(found["id"], 4000, tail=20) if ended else None
     output = excerpt and excerpt.text
     if as_json:
         print_json(found if output is None else {**found, "output": output})

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 import tomlkit
+from tomlkit.items import InlineTable
 
 from firsthand.config.approvals import approve
 from firsthand.config.document import Document
@@ -34,7 +35,8 @@ def _set(path: str, keys: tuple[str, ...], values: Mapping[str, str | None]) -> 
     parsed = tomlkit.parse(document.text.replace("\r\n", "\n"))
     table: Any = parsed
     for key in keys:
-        table = table.setdefault(key, tomlkit.table())
+        inline = isinstance(table, InlineTable)  # It can hold no table of the other kind.
+        table = table.setdefault(key, tomlkit.inline_table() if inline else tomlkit.table())
     for name, value in values.items():
         if value is None:
             table.pop(name, None)

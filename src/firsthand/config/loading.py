@@ -10,25 +10,26 @@ from firsthand.config.document import Document, Rule
 from firsthand.config.model import FORMAT_VERSION, GATE_DEFAULTS, GUARDED_GATES, MODES, Check, Config, GateSetting
 from firsthand.config.patterns import compile_pattern
 from firsthand.config.places import CONFIG_NAME, user_config_path
+from firsthand.files import status_of
 
 
-def _is_text(value: Any) -> bool:
+def is_text(value: Any) -> bool:
     return isinstance(value, str) and bool(value.strip()) and "\0" not in value
 
 
-def _is_texts(value: Any) -> bool:
-    return isinstance(value, list) and all(map(_is_text, value))
+def is_texts(value: Any) -> bool:
+    return isinstance(value, list) and all(map(is_text, value))
 
 
 def _is_patterns(value: Any) -> bool:
     try:
-        return _is_texts(value) and all(compile_pattern(each) for each in value if "[" in each)
+        return is_texts(value) and all(compile_pattern(each) for each in value if "[" in each)
     except re.error:
         return False
 
 
 def _is_inside(value: Any) -> bool:
-    return _is_text(value) and not os.path.isabs(value) and os.path.normpath(value).split(os.sep)[0] != ".."
+    return is_text(value) and not os.path.isabs(value) and os.path.normpath(value).split(os.sep)[0] != ".."
 
 
 def one_of(*choices: str) -> Rule:
@@ -44,19 +45,19 @@ AMOUNT = Rule(lambda value: type(value) in (int, float) and 0 < value < 1e8, "a 
 COUNT = Rule(lambda value: type(value) is int and value > 0, "a whole number above 0")
 
 COMMON_RULES = {"version": Rule(lambda value: value == FORMAT_VERSION, str(FORMAT_VERSION)), "gates": TABLE}
-USER_RULES = {**COMMON_RULES, "jobs": TABLE, "models": TABLE}
+USER_RULES = {**COMMON_RULES, "jobs": TABLE, "models": TABLE, "targets": TABLE}
 PROJECT_RULES = {**COMMON_RULES, "checks": TABLE, "stop": TABLE, "views": TABLE, "delegate": TABLE}
 JOB_RULES = {
     "agent_start": SWITCH,
-    "shell": Rule(_is_text, "a program in quotes"),
+    "shell": Rule(is_text, "a program in quotes"),
     **dict.fromkeys(("max_running", "max_queued"), COUNT),
     **dict.fromkeys(("log_mib", "keep_days", "keep_mib"), AMOUNT),
 }
 MUCH = {"read_characters": 300_000, "written_files": 15}
 GATE_RULES = dict.fromkeys(GATE_DEFAULTS, one_of(*MODES))
 CHECK_RULES = {
-    "run": Rule(_is_text, "a command in quotes"),
-    "also": Rule(_is_texts, 'a list of commands, such as ["make test"]'),
+    "run": Rule(is_text, "a command in quotes"),
+    "also": Rule(is_texts, 'a list of commands, such as ["make test"]'),
     "cwd": INSIDE,
     "paths": PATTERNS,
     "ignore": PATTERNS,
@@ -90,7 +91,7 @@ def lowered_gates(project: Document) -> list[tuple[str, str]]:
 
 def _signature(path: str) -> tuple[object, ...]:
     try:
-        status = os.stat(path)
+        status = status_of(path)
     except OSError:
         return (path,)
     return path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

@@ -3,13 +3,18 @@
 import os
 from typing import TYPE_CHECKING
 
+from firsthand import __version__
 from firsthand.config import find_root, job_settings, user_folder
 from firsthand.events import BeforeTool, Caller, Decision, SettingsGuard, Shell
 from firsthand.jobs import catalogue
 from firsthand.store.folder import state_path
 
 if TYPE_CHECKING:
+    from firsthand.config.targets import Target
+    from firsthand.jobs.backend import Backend
     from firsthand.jobs.local import Jobs
+    from firsthand.jobs.request import Limits
+    from firsthand.jobs.ssh.client import SshJobs
 
 MOST_NEWS = 5
 
@@ -20,10 +25,48 @@ def jobs_root() -> str:
 
 def users_jobs() -> "Jobs":
     from firsthand.jobs.local import Jobs
+
+    return Jobs(jobs_root(), _limits())
+
+
+def jobs_on(name: str | None, job_id: str = "") -> "Backend":
+    """The back end of the named target, or of the one in a job's id, or else this machine's."""
+    name = name or job_id.rpartition(":")[0]
+    if not name:
+        return users_jobs()
+    from firsthand.config.targets import target
+    from firsthand.jobs.backend import Named
+
+    chosen = target(name)
+    if chosen.ssh:
+        return Named(name, over_ssh(chosen))
+    from firsthand.jobs.slurm.client import SlurmJobs
+
+    return Named(name, SlurmJobs(os.path.join(user_folder(), "slurm"), _limits(), chosen.sbatch_options))
+
+
+def over_ssh(chosen: "Target") -> "SshJobs":
+    from firsthand.jobs.ssh.client import SshJobs
+
+    return SshJobs(chosen, os.path.join(user_folder(), "ssh"), _limits(), __version__)
+
+
+def working_folder(name: str | None, here: str, asked: str) -> str:
+    """Over SSH it is a folder there, which the far side looks for from the home folder."""
+    if name:
+        import posixpath
+
+        from firsthand.config.targets import target
+
+        if (chosen := target(name)).ssh:
+            return asked if asked.startswith("~") else posixpath.join(chosen.cwd or "~", asked)
+    return os.path.normpath(os.path.join(here, asked))
+
+
+def _limits() -> "Limits":
     from firsthand.jobs.request import Limits
 
-    limits = {name: value for name, value in job_settings().items() if name in Limits._fields}
-    return Jobs(jobs_root(), Limits(**limits))
+    return Limits(**{name: value for name, value in job_settings().items() if name in Limits._fields})
 
 
 def project_of(folder: str) -> str:
@@ -61,5 +104,6 @@ def ask_gates(command: tuple[str, ...], cwd: str, caller: Caller, guard: Setting
 
     from firsthand.engine import calls
 
+    cwd = cwd if os.path.isabs(cwd) else caller.cwd  # A folder on another machine is judged as if it were the project.
     line = f"cd {quote(cwd)}\n{command[0] if len(command) == 1 else join(command)}"
     return calls.ask(BeforeTool(caller, "", Shell(line, background=True)), find_root(caller.cwd), guard)[0]

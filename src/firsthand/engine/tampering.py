@@ -8,6 +8,7 @@ from firsthand.engine.commands import calls_of
 from firsthand.engine.project import Project
 from firsthand.engine.targets import Change, action_on, is_within
 from firsthand.events import BeforeTool, FileWrite, SettingsGuard, Shell
+from firsthand.files import relative
 from firsthand.shell import Call
 from firsthand.shell.options import Options
 from firsthand.text import one_line
@@ -45,6 +46,7 @@ def tampering(
 
 def _forbidden_call(call: Call) -> Finding | None:
     program, words = os.path.basename(call.argv[0]) if call.argv else "", list(call.argv[1:])
+    program = program.removesuffix(".exe")
     if program.startswith(("python", "pypy")) and "-m" in words[:-1]:
         program, *words = words[words.index("-m") + 1 :]
     operands = [word for word in words if not word.startswith("-")]
@@ -56,8 +58,9 @@ def _forbidden_call(call: Call) -> Finding | None:
         return Finding("the models are the user's own choice", ASK)
     if re.fullmatch(r"pip[\d.x]*|uv", program) and {"uninstall", "firsthand"} <= set(operands):
         return Finding("this would uninstall firsthand", ASK)
-    if program == "codex" and " ".join(operands[-3:]) in ("mcp remove firsthand", "features disable hooks"):
-        return Finding("this would turn firsthand off in Codex", ASK)
+    server_off = "mcp" in operands[:3] and "firsthand" in operands and {"remove", "disable"}.intersection(operands)
+    if program in ("claude", "codex", "gemini") and (server_off or operands[-3:] == ["features", "disable", "hooks"]):
+        return Finding(f"this would turn firsthand off in {program.title()}", ASK)
     if program == "git" and "clean" in operands[:2]:
         options = Options(words[words.index("clean") + 1 :], "-e= --exclude=")
         if options.has("-x", "-X") and not options.has("-n") and options.operands in ([], ["."]):
@@ -74,8 +77,8 @@ def _own_file(project: Project, change: Change, personal: str) -> Finding | None
     if is_within(change.path, personal) or (_reaches(change, personal) and os.path.exists(personal)):
         return Finding(f"{one_line(change.path, 150)} holds the user's firsthand settings and approvals", ASK)
     config = os.path.join(project.root, CONFIG_NAME)
-    parts = os.path.relpath(change.path, project.root).split(os.sep)
-    inside = parts[0] != ".."
+    parts = relative(change.path, project.root).split("/")
+    inside = is_within(change.path, project.root)
     # A firsthand.toml in a subfolder would make that folder a project of its own. Names may ignore case.
     if (
         _reaches(change, config)

@@ -9,11 +9,13 @@ from firsthand.config import find_root, require_root
 from firsthand.engine.commands import analyse
 from firsthand.engine.project import Project
 from firsthand.events import Action, AfterTool, BeforeTool, FileWrite, Patch, Shell
-from firsthand.evidence.locating import expand, locate
+from firsthand.evidence.locating import expand, locate, native
+from firsthand.files import relative
 from firsthand.shell import Write
 from firsthand.workflow.gates import Place, Target
 
 MAX_MATCHES = 2000
+TEMP_FOLDERS = ("/private/tmp", "/var/tmp", "/dev/shm")
 
 
 class Change(NamedTuple):
@@ -50,7 +52,7 @@ def action_on(event: BeforeTool | AfterTool, path: str) -> Action:
 
 def is_temporary(path: str, but: str = "") -> bool:
     """What lies in the folder `but` is temporary only if the temp folder lies in there too."""
-    folders = [os.path.realpath(each) for each in ("/tmp", "/private/tmp", os.environ.get("TMPDIR")) if each]
+    folders = [os.path.realpath(each) for each in (native("/tmp"), *TEMP_FOLDERS, os.environ.get("TMPDIR")) if each]
     spared = bool(but) and is_within(path, but)
     return any(is_within(path, folder) and (not spared or is_within(folder, but)) for folder in folders)
 
@@ -79,7 +81,7 @@ def targets(project: Project, changes: list[Change], look_up_ignored: bool) -> t
     if not look_up_ignored:
         return tuple(found)
     inside = {
-        index: os.path.relpath(change.path, project.root)
+        index: relative(change.path, project.root)
         for index, change in enumerate(changes)
         if found[index].place == "project" and change.path != project.root
     }
@@ -116,7 +118,7 @@ def _place(change: Change, root: str) -> Place:
     if change.kind == "packages":
         return "outside"
     if is_within(change.path, root):
-        in_git = change.kind == "housekeeping" or ".git" in os.path.relpath(change.path, root).split(os.sep)
+        in_git = change.kind == "housekeeping" or ".git" in relative(change.path, root).split("/")
         return "repository" if in_git else "project"
     if change.kind == "remove" and change.exact and is_within(root, change.path):
         return "project"
@@ -130,4 +132,4 @@ def _label(change: Change, root: str) -> str:
         return "the git repository"
     if not change.exact or change.path == root:
         return f"files through `{change.program}`" if change.program else "files"
-    return os.path.relpath(change.path, root) if is_within(change.path, root) else change.path
+    return relative(change.path, root) if is_within(change.path, root) else change.path

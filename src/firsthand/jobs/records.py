@@ -36,7 +36,7 @@ def unreachable(job_id: str, why: str) -> Record:
         "id": job_id,
         **outcome("unreachable", ended_at=None, reason=why),
         **dict.fromkeys(("name", "command", "cwd", "project", "started_by", "log"), ""),
-        **{"locks": [], "after": [], "gpus": []},
+        **{name: [] for name in ("locks", "after", "gpus")},
         **dict.fromkeys(unknown),
     }
 

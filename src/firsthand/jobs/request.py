@@ -32,7 +32,7 @@ class JobError(FirsthandError):
 
     def __init__(self, token: Token, message: str) -> None:
         super().__init__(f"{token}: {message}")
-        self.token = token
+        self.token, self.problem = token, message
         self.exit_status = 2 if token == "invalid_request" else 1
 
 

@@ -12,7 +12,7 @@ from firsthand.jobs import reading, waiting
 from firsthand.jobs.folder import FORMAT_VERSION, Folder, Record, read_record, write_record
 from firsthand.jobs.log import open_log
 from firsthand.jobs.reading import Excerpt
-from firsthand.jobs.records import ACTIVE
+from firsthand.jobs.records import UNENDED
 from firsthand.jobs.request import JobError, Limits
 
 DEFAULT_LIMITS = Limits()
@@ -54,7 +54,7 @@ class Stored(ABC):
                     return {**status, "woke": "port"}
                 # A server that was put in the background may still come up.
                 hopeful = (search or port) and status["state"] == "succeeded" and status["leftovers"]
-                if status["state"] not in ACTIVE and not hopeful:
+                if status["state"] not in UNENDED and not hopeful:
                     return {**status, "woke": "ended"}
                 if time.monotonic() >= deadline:
                     return {**status, "woke": "timeout"}
@@ -75,7 +75,7 @@ class Stored(ABC):
         """All further output, until the job ends."""
         with self._alarm(self._folder(job_id), on_output=True) as alarm:
             while True:
-                ended = self.status(job_id)["state"] not in ACTIVE
+                ended = self.status(job_id)["state"] not in UNENDED
                 excerpt = self.logs(job_id, budget, cursor=cursor)
                 cursor = excerpt.cursor
                 yield excerpt

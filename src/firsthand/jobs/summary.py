@@ -16,7 +16,9 @@ def summary(status: Record) -> str:
     if status["stopped_by"]:
         parts.append(f"stopped by {one_line(status['stopped_by'], 60)}: {one_line(status['reason'], 200)}")
     elif status["reason"]:
-        parts.append(one_line(status["reason"], 200))
+        parts.append(one_line(status["reason"], 300))
+    if status.get("node") and status["state"] == "running":
+        parts.append(f"Slurm job {status['slurm_id']} on {one_line(status['node'], 60)}")
     if status["gpus"] and status["state"] == "running":
         parts.append(f"on GPU {', '.join(map(str, status['gpus']))}")
     if status["leftovers"]:
@@ -46,7 +48,7 @@ def duration(status: Record) -> str:
 def after_waiting(status: Record, awaited: bool) -> tuple[str, bool]:
     """What to say, and whether it is a success. `awaited`: the wait was for a pattern or a port."""
     woke, well = status["woke"], status["state"] in ("running", "succeeded")
-    why = WOKE.get(woke, "it ended first" if awaited else "")
+    why = WOKE.get(woke, "it ended first" if awaited and woke == "ended" else "")
     line = f": {one_line(status['line'], 200)}" if woke == "pattern" else ""
     text = f"{summary(status)}; {why}{line}" if why else summary(status)
     return text, well and (woke in ("pattern", "port") if awaited else woke == "ended")

@@ -1,28 +1,28 @@
 """The `job` tool."""
 
-import os
 import re
 import shlex
 from typing import Any
 
 from firsthand.config import job_settings, user_config_path
-from firsthand.engine.jobs import ask_gates, project_of, users_jobs
+from firsthand.engine.jobs import ask_gates, jobs_on, project_of, working_folder
 from firsthand.engine.tools.arguments import require
 from firsthand.events import Caller, SettingsGuard, ToolResult
+from firsthand.jobs.backend import Backend
 from firsthand.jobs.folder import Record
-from firsthand.jobs.local import Jobs
-from firsthand.jobs.records import ACTIVE
+from firsthand.jobs.records import UNENDED
 from firsthand.jobs.request import JobError, Request, validate
 from firsthand.jobs.summary import after_waiting, summary
 from firsthand.text import mask, one_line
 
 START_SECONDS, WAIT_SECONDS, LONGEST_WAIT = 2, 60, 600
+AS_GIVEN = ("name", "timeout", "gpus", "cpus", "memory", "partition", "key")
 MAX_SHOWN, MAX_LISTED = 1000, 40
 RESULT_LINES, RESULT_BYTES, LOG_BYTES = 20, 2000, 8000
 
 
 def run(arguments: dict[str, Any], caller: Caller, guard: SettingsGuard | None) -> ToolResult:
-    jobs, action = users_jobs(), arguments["action"]
+    jobs, action = jobs_on(arguments.get("on"), arguments.get("id", "")), arguments["action"]
     if not 0 <= arguments.get("wait", 0) <= LONGEST_WAIT:
         raise JobError("invalid_request", f"`wait` is from 0 to {LONGEST_WAIT} seconds. Wait again for longer.")
     if action == "start":
@@ -48,15 +48,15 @@ def run(arguments: dict[str, Any], caller: Caller, guard: SettingsGuard | None) 
     return ToolResult(summary(status), data=status)
 
 
-def _start(jobs: Jobs, arguments: dict[str, Any], caller: Caller, guard: SettingsGuard | None) -> ToolResult:
+def _start(jobs: Backend, arguments: dict[str, Any], caller: Caller, guard: SettingsGuard | None) -> ToolResult:
     request = Request(
         (require(arguments, "command"),),
-        os.path.normpath(os.path.join(caller.cwd, arguments.get("cwd", ""))),
+        working_folder(arguments.get("on"), caller.cwd, arguments.get("cwd", "")),
         project=project_of(caller.cwd),
         by=f"agent {caller.session}",
         locks=tuple(arguments.get("locks", ())),
         after=tuple(arguments.get("after", ())),
-        **{name: arguments[name] for name in ("name", "timeout", "gpus", "key") if name in arguments},
+        **{name: arguments[name] for name in AS_GIVEN if name in arguments},
     )
     validate(request)
     if caller.has_shell_rules and not job_settings().get("agent_start"):
@@ -70,7 +70,7 @@ def _start(jobs: Jobs, arguments: dict[str, Any], caller: Caller, guard: Setting
 
 def _use_the_shell(arguments: dict[str, Any], caller: Caller) -> str:
     words = ["firsthand", "job", "start", f"--wait={arguments.get('wait', START_SECONDS)}"]
-    words += [f"--{name}={arguments[name]}" for name in ("name", "cwd", "timeout", "gpus", "key") if name in arguments]
+    words += [f"--{name}={arguments[name]}" for name in ("on", "cwd", *AS_GIVEN) if name in arguments]
     words += [f"--lock={name}" for name in arguments.get("locks", ())]
     words += [f"--after={job_id}" for job_id in arguments.get("after", ())]
     words += [f"--session={caller.session}"] * (not caller.session_in_shell)
@@ -83,9 +83,9 @@ def _use_the_shell(arguments: dict[str, Any], caller: Caller) -> str:
     )
 
 
-def _with_output(jobs: Jobs, status: Record, text: str) -> ToolResult:
+def _with_output(jobs: Backend, status: Record, text: str) -> ToolResult:
     """A job that failed is still a call that worked."""
-    if status["state"] not in ACTIVE:
+    if status["state"] not in UNENDED:
         excerpt = jobs.logs(status["id"], RESULT_BYTES, tail=RESULT_LINES)
         text = "\n".join(
             filter(None, (text, "[the log's end; `logs` has more]" * excerpt.earlier, excerpt.text.rstrip()))
@@ -93,10 +93,10 @@ def _with_output(jobs: Jobs, status: Record, text: str) -> ToolResult:
     return ToolResult(text, data=status)
 
 
-def _logs(jobs: Jobs, job_id: str, arguments: dict[str, Any]) -> ToolResult:
+def _logs(jobs: Backend, job_id: str, arguments: dict[str, Any]) -> ToolResult:
     status = jobs.status(job_id)
     excerpt = jobs.logs(job_id, LOG_BYTES, arguments.get("tail"), arguments.get("cursor"))
     hints = ["cursor 0 reads from the start"] * excerpt.earlier
-    hints += [f"cursor {excerpt.cursor} reads on"] * (excerpt.more or status["state"] in ACTIVE)
+    hints += [f"cursor {excerpt.cursor} reads on"] * (excerpt.more or status["state"] in UNENDED)
     text = f"{excerpt.text.rstrip()}\n[{'; '.join([summary(status), *hints])}]"
     return ToolResult(text.lstrip("\n"), data={**status, **excerpt._asdict()})

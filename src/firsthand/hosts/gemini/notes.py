@@ -5,6 +5,7 @@ import zlib
 from contextlib import suppress
 
 from firsthand.config import find_root
+from firsthand.files import NO_FOLLOW
 from firsthand.store.folder import state_path
 
 MOST_CHARACTERS = 8000
@@ -13,7 +14,7 @@ MOST_CHARACTERS = 8000
 def hold(note: str, session: str, cwd: str) -> None:
     with suppress(OSError, ValueError):
         if note and (path := _path(session, cwd)):
-            flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW
+            flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | NO_FOLLOW
             with open(os.open(path, flags, 0o600), "w", encoding="utf-8", errors="replace") as file:
                 file.write(f"{note}\n\n")
 
@@ -21,7 +22,7 @@ def hold(note: str, session: str, cwd: str) -> None:
 def take(session: str, cwd: str) -> str:
     with suppress(OSError, ValueError):
         if path := _path(session, cwd):
-            with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW), encoding="utf-8", errors="replace") as file:
+            with open(os.open(path, os.O_RDONLY | NO_FOLLOW), encoding="utf-8", errors="replace") as file:
                 # Of two hooks that run at once, only one succeeds here.
                 os.unlink(path)
                 return file.read()[-MOST_CHARACTERS:].strip()

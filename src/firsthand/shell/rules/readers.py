@@ -22,7 +22,7 @@ from firsthand.shell.values import opaque, path_of
 
 _JOB_OPTIONS = (
     "--name= --cwd= --env= --shell= --timeout= --grace= --gpus= --gpu= --lock= --after= --key= --session= --wait? "
-    "--no-queue --json"
+    "--no-queue --json --on= --cpus= --memory= --mem= --partition="
 )
 
 RG = (

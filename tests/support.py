@@ -1,9 +1,12 @@
 """A scratch project, and an agent to act on it."""
 
 import os
+import shutil
 import subprocess
 import sys
 import uuid
+
+import pytest
 
 from firsthand import AfterTool, BeforeTool, Caller, Engine, Prompt, Shell
 
@@ -120,3 +123,9 @@ class Agent:
     @property
     def document(self):
         return self.project.read(".firsthand/demo/feature.md")
+
+
+def need(*programs):
+    """Skip unless these are installed. `.ci/run` installs them all."""
+    if missing := [name for name in programs if not shutil.which(name)]:
+        pytest.skip(f"{', '.join(missing)} not installed")

@@ -10,7 +10,7 @@ from firsthand.config import GATE_DEFAULTS
 from firsthand.workflow.gates import GATES
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def test_the_table_of_gates_is_the_one_in_force():

@@ -1,7 +1,10 @@
 import json
+from pathlib import Path
 
 import pytest
 
+from firsthand.config import user_config_path
+from firsthand.config.models import Models
 from firsthand.hosts.adapter import HOSTS
 from firsthand.hosts.subagents import has_definitions
 
@@ -71,3 +74,11 @@ def test_the_user_hears_when_one_models_name_goes_to_several_hosts(project):
 
 def test_the_agent_may_look_at_the_models_but_not_set_them(agent):
     assert (agent.asks("firsthand models"), agent.asks("firsthand models set default x")) == ("", "protect")
+
+
+def test_a_model_is_set_inside_inline_tables_too(project):
+    path = Path(user_config_path())
+    path.parent.mkdir(parents=True)
+    path.write_text('models = { profiles = { default = { explore = { model = "a" } } } }\n')
+    assert project.cli("models", "set", "implement", "b").returncode == 0
+    assert [Models().choice(role).model for role in ("explore", "implement")] == ["a", "b"]

@@ -174,3 +174,12 @@ def test_a_file_that_held_the_users_work_before_the_agent_edited_it_is_defended(
 def test_a_clone_cannot_lower_it(agent, project):
     project.write("firsthand.toml", '[gates]\ndestructive = "off"\n')
     assert agent.asks("git stash clear") == "destructive"
+
+
+def test_a_stash_and_its_pop_do_not_make_the_users_changes_the_agents(agent, project):
+    agent.shell("echo 'X = 1' > mine.py")
+    project.write("calc.py", "# the user's work\n")
+    agent.shell("git stash")
+    agent.shell("git stash pop")
+    assert agent.asks("git checkout .") == "destructive"
+    assert agent.asks("rm -rf /var/tmp/scratch /dev/shm/scratch") == ""

@@ -95,3 +95,9 @@ def test_a_script_that_changes_our_files_is_reported_to_the_user(agent, project,
     decision = agent.begin().shell("sh build/script.sh")
     assert told in decision.notice
     assert told in decision.note
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini"])
+def test_a_hosts_own_command_cannot_remove_our_server(agent, host):
+    assert agent.asks(f"{host} mcp remove -s user firsthand") == "protect"
+    assert agent.asks(f"{host} mcp remove other") == ""

@@ -9,6 +9,7 @@ from firsthand.leases.proof import Row, of_command, of_excerpt, of_search
 from firsthand.leases.proof.matching import Budget, Matcher
 from firsthand.leases.text import BOM, Text
 from firsthand.shell.views.model import Pattern
+from tests.support import need
 
 
 def load(path):
@@ -22,6 +23,7 @@ def prove(tmp_path):
     def prove(data, command, shown=None):
         (tmp_path / "f").write_bytes(data)
         if shown is None:
+            need(*{"rg", "xxd", "hexdump"}.intersection(command.split()))
             done = subprocess.run(["bash", "-c", command], cwd=tmp_path, input=b"", capture_output=True, check=False)
             shown = done.stdout.decode(errors="replace")
         return [row.line for row in of_command(command, str(tmp_path), shown, load) if row.path == str(tmp_path / "f")]

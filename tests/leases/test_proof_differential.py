@@ -14,8 +14,10 @@ import pytest
 
 from firsthand.leases.proof import of_command
 from firsthand.leases.text import Text
+from tests.support import need
 
-ROUNDS = int(os.environ.get("FIRSTHAND_PROOF_ROUNDS", "70"))
+# With fewer, the order in which this file system lists a folder can move a share by several points.
+ROUNDS = int(os.environ.get("FIRSTHAND_PROOF_ROUNDS", "200"))
 NAMES = ["a.py", "copy.py", "crlf.py", "open end.txt", "sub/a.py", "sub/x:1:y.txt", "sub/re-2-do.py"]
 COMMON = ["", "", "}", "    }", "    return x", "    pass", "pass", "def alpha():", "Beta = x", "\tx.y(z)  ", "--"]
 PATTERNS = [
@@ -151,6 +153,7 @@ def rows_shown(output, tags, parts, folder):
 
 @pytest.mark.parametrize("seed", [1, 2])
 def test_only_lines_that_were_shown_are_proven_and_nearly_all_of_them(tmp_path, seed):
+    need("rg")
     rng = random.Random(seed)
     files = make_lines(rng)
     commands = [command(rng) for _ in range(ROUNDS)]

@@ -36,6 +36,9 @@ COMMANDS = {
     "agents": "agents",
     "models": "agents",
     "promote": "promote",
+    "audit": "audit",
+    "report": "report",
+    "completion": "completion",
     "hook": "transports",
     "serve": "transports",
 }

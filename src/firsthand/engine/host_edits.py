@@ -81,6 +81,8 @@ def finish(project: Project, event: AfterTool, sizes: dict[str, int]) -> None:
         with suppress(FirsthandError), project.ledger.transaction():
             text, lease = desk.load(name), desk.book.stored(name)
             old = desk.book.snapshots.get(lease.digest) if lease else None
+            if lease and lease.digest != text.digest:
+                desk.book.note_edit(name, lease)
             if (
                 isinstance(action, FileWrite)
                 and action.replacements

@@ -48,10 +48,15 @@ def earn(event: AfterTool, home: str | None) -> Decision:
             leased = {path: text for path in names if (text := texts(path))}
             if project.config.anchors and event.replaceable and len(by_root) == 1:
                 output = _anchored(shown, [row for row in found if row.path in leased], leased, names)
+            lines = {
+                names[path]: (text, spans.of_lines(row.line for row in files[path])) for path, text in leased.items()
+            }
             with project.ledger.transaction():
-                for path, text in leased.items():
-                    with desk.lease(names[path], text) as lease:
-                        lease.show(spans.of_lines(row.line for row in files[path]), len(text), output is not None)
+                for name, (text, seen) in lines.items():
+                    with desk.lease(name, text) as lease:
+                        lease.show(seen, len(text), output is not None)
+                if lines:
+                    desk.book.note_read(lines)
     return Decision(output=output)
 
 

@@ -5,12 +5,13 @@ import time
 from typing import Any, Literal
 
 from firsthand.engine import activity, own_files, own_runs
-from firsthand.engine.commands import analyse, calls_of, runs_git
+from firsthand.engine.commands import analyse, calls_of, is_git, runs_git
 from firsthand.engine.project import Project
 from firsthand.engine.rulings import Ruling
 from firsthand.engine.targets import changes_of, is_within
 from firsthand.events import AfterTool, BeforeTool, Decision, FileWrite, OtherTool, OwnTool, Patch, Shell
 from firsthand.evidence import artefacts
+from firsthand.files import relative
 from firsthand.shell import test_run
 from firsthand.text import some
 from firsthand.workflow import declarations
@@ -61,6 +62,10 @@ def finish(project: Project, event: AfterTool, call: dict[str, Any]) -> Decision
     # What a pull or a checkout brings is other people's work.
     if not (runs_git(event.action, *SYNC_VERBS) and call["head"] != project.tree.head()):
         activity.add(project, session, [*call["paths"], *(files if call["attribute"] else ())])
+        # An edit that leases followed has its own event.
+        touched = [*(files if call["attribute"] else ()), *(path for path in call["paths"] if _is_gone(project, path))]
+        if unnamed := [path for path in dict.fromkeys(touched) if path not in call["sizes"]]:
+            project.record("changed", event.caller, files=unnamed[:20], count=len(unnamed))
     if call["watch"]:
         decision = decision.plus(Decision(note=_report_undeclared(project, event, call["watch"], files)))
     return decision.plus(own_files.compare(project, event, call["own"])) if "own" in call else decision
@@ -73,6 +78,10 @@ def call_under_way(project: Project, session: str, flag: Literal["protected", "s
     return bool(project.ledger.rows(sql, session, since, f"$.{flag}"))
 
 
+def _is_gone(project: Project, path: str) -> bool:
+    return not os.path.lexists(os.path.join(project.root, path))
+
+
 def _expected_changes(project: Project, event: BeforeTool) -> dict[str, Any]:
     """Known paths cost no fingerprint. What changes during a long test run is other people's doing."""
     changes = [
@@ -81,7 +90,10 @@ def _expected_changes(project: Project, event: BeforeTool) -> dict[str, Any]:
     unknown = [call for call in calls_of(event.action) if call.effect == "unknown" and call.argv[0] not in LAUNCHERS]
     testing = bool(unknown) and all(test_run(call) or call.argv[:2] == ("firsthand", "check") for call in unknown)
     vague = any(not each.exact or each.path == project.root or "*" in each.path for each in changes)
-    paths = [os.path.relpath(each.path, project.root) for each in changes if each.exact]
+    # A stash moves everybody's changes away and back, and makes none of them the agent's.
+    if all(call.effect == "reads" or is_git(call, "stash") or test_run(call) for call in calls_of(event.action)):
+        vague = vague and not runs_git(event.action, "stash")
+    paths = [relative(each.path, project.root) for each in changes if each.exact]
     return {"paths": paths[: activity.MOST_PATHS], "attribute": vague or (_runs_unknown_code(event) and not testing)}
 
 

@@ -1,6 +1,5 @@
 """The agent's own runs of a check, in its shell, judged from what the host hands on."""
 
-import os
 import re
 from typing import Any
 
@@ -13,6 +12,7 @@ from firsthand.events import AfterTool, BeforeTool, Decision, Shell
 from firsthand.evidence import receipts
 from firsthand.evidence.matching import Match, match
 from firsthand.evidence.receipts import Receipt, runner_key
+from firsthand.files import relative
 from firsthand.shell import Analysis, explain, test_run
 
 SWAPPED = Match("elsewhere", "the same line changed project files before and after it")
@@ -32,7 +32,7 @@ def plan(project: Project, event: BeforeTool, shell: Shell) -> dict[str, Any]:
             ]
     if not runs or not _edits_first(shell):
         return {"runs": runs}
-    edited = [os.path.relpath(each.path, project.root) for each in changes_of(event) if each.exact]
+    edited = [relative(each.path, project.root) for each in changes_of(event) if each.exact]
     return {"runs": runs, "edited": edited}
 
 
@@ -92,8 +92,7 @@ def _receipt(
     before: str,
     reports: dict[str, list[int]],
 ) -> Receipt:
-    from firsthand.evidence.reports import read_output
-    from firsthand.evidence.verdicts import Run, receipt_of
+    from firsthand.evidence.verdicts import Run, imitates_results, receipt_of
 
     unseen = Receipt(shell.command, "unknown", flaw=found.why, whole=found.flaw in ("", "hidden"), snapshot=before)
     if found.flaw == "elsewhere":
@@ -102,8 +101,7 @@ def _receipt(
         return unseen._replace(verdict="running", flaw="it went to the background")
     if event.ended != "exited":
         return unseen._replace(verdict="incomplete", flaw=ENDINGS[event.ended])
-    printed = [" ".join(call.argv[1:]) + "\n" for call in calls_of(shell) if call.argv[0] in ("echo", "printf")]
-    if printed and check.kind == "test" and (imitation := read_output(printed)) and imitation.passed:
+    if check.kind == "test" and imitates_results(calls_of(shell)):
         return unseen._replace(flaw="the line prints test results of its own")
     code = None if found.flaw else event.exit_code
     direct = not re.search(r"\||(?<!2)>|>(?!&1)", shell.command)

@@ -3,16 +3,17 @@
 import glob
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from firsthand.config import Check
+from firsthand.config import UNPINNED, Check
 from firsthand.errors import FirsthandError
 from firsthand.evidence import artefacts, reports, stock
 from firsthand.evidence.context import Context
 from firsthand.evidence.receipts import Failed, Receipt, Verdict
 from firsthand.evidence.reports import Report
-from firsthand.shell import explain, test_run
+from firsthand.files import relative, status_of
+from firsthand.shell import Call, TestRun, explain, test_run
 from firsthand.text import clip, count, mask, one_line
 
 MAX_FAILURES, MAX_MESSAGES, MAX_MESSAGE = 1000, 10, 600
@@ -38,33 +39,24 @@ def report_files(root: str, check: Check) -> dict[str, list[int]]:
     paths = (
         path for each in folders for path in glob.glob(os.path.join(glob.escape(each), check.report), recursive=True)
     )
-    stamps = {os.path.normpath(path): os.stat(path) for path in paths if os.path.isfile(path)}
+    stamps = {os.path.normpath(path): status_of(path) for path in paths if os.path.isfile(path)}
     return {path: [each.st_ino, each.st_mtime_ns, each.st_ctime_ns] for path, each in stamps.items()}
 
 
 def receipt_of(context: Context, check: Check, run: Run) -> Receipt:
     after = context.tree.snapshot()
     files = report_files(context.root, check)
-    during = artefacts.sort_out(
-        context, check, run.before, after, {os.path.relpath(path, context.root) for path in files}
-    )
+    during = artefacts.sort_out(context, check, run.before, after, {relative(path, context.root) for path in files})
     receipt = Receipt(run.command, "unknown", snapshot=after, during=tuple(during[:200]), exit_code=run.exit_code)
-    runs = [found for call in explain(run.command).calls if (found := test_run(call))]
-    # Nobody can change a setting for a runner that is not in firsthand.toml.
-    unreadable = bool(runs) and not any(each.family in READABLE or each.family.split()[0] in WRAPPERS for each in runs)
     fresh = [path for path, stamp in files.items() if run.reports_before.get(path) != stamp]
     try:
         report = None if check.kind == "exit-only" else _read(fresh, run.output, check)
     except FirsthandError as error:
         return receipt._replace(verdict="error", why=f"left a report that cannot be used: {error}")
-    if check.kind == "exit-only" or (report is None and unreadable and not check.name):
-        verdict, why = _by_status(run.exit_code) or ("green", "")
-        return receipt._replace(verdict=verdict, why=why, exit_only=True)
+    runs = _test_runs(explain(run.command).calls)
+    verdict, why, exit_only = _verdict(check, runs, report, run.exit_code, run.whole_output)
     if report is None:
-        idle, readable = any(not each.runs_tests for each in runs), any(each.family in READABLE for each in runs)
-        verdict, why = _without_report(check, run.exit_code, idle, readable and run.whole_output)
-        return receipt._replace(verdict=verdict, why=why)
-    verdict, why = _judge(report, run.exit_code)
+        return receipt._replace(verdict=verdict, why=why, exit_only=exit_only)
     # Go counts failures by the test, but passes by the package unless it is verbose.
     go = any(name.split()[0] == "go" for name in report.runners)
     failures = tuple(
@@ -90,6 +82,35 @@ def receipt_of(context: Context, check: Check, run: Run) -> Receipt:
         failures=failures,
         stock=stock.take(context, after) if failures else None,
     )
+
+
+def of_output(calls: Sequence[Call], exit_code: int | None, output: str) -> Verdict:
+    """For a run of which nothing is left but what it printed and returned."""
+    return _verdict(UNPINNED, _test_runs(calls), reports.read_output([output]), exit_code, whole_output=False)[0]
+
+
+def imitates_results(calls: Sequence[Call]) -> bool:
+    printed = [" ".join(call.argv[1:]) + "\n" for call in calls if call.argv[0] in ("echo", "printf")]
+    imitation = reports.read_output(printed) if printed else None
+    return bool(imitation and imitation.passed)
+
+
+def _test_runs(calls: Sequence[Call]) -> list[TestRun]:
+    return [found for call in calls if (found := test_run(call))]
+
+
+def _verdict(
+    check: Check, runs: list[TestRun], report: Report | None, code: int | None, whole_output: bool
+) -> tuple[Verdict, str, bool]:
+    """And why, and whether the exit status alone decided."""
+    if report is not None:
+        return *_judge(report, code), False
+    # Nobody can change a setting for a runner that is not in firsthand.toml.
+    unreadable = bool(runs) and not any(each.family in READABLE or each.family.split()[0] in WRAPPERS for each in runs)
+    if check.kind == "exit-only" or (unreadable and not check.name):
+        return *(_by_status(code) or ("green", "")), True
+    idle, readable = any(not each.runs_tests for each in runs), any(each.family in READABLE for each in runs)
+    return *_without_report(check, code, idle, readable and whole_output), False
 
 
 def _read(fresh: list[str], output: Iterable[str], check: Check) -> Report | None:
@@ -145,8 +166,4 @@ def _judge(report: Report, code: int | None) -> tuple[Verdict, str]:
 def _inside(context: Context, check: Check, path: str) -> str:
     """A path as the runner printed it, from the project's root; empty if no such file is there."""
     found = os.path.realpath(os.path.join(context.root, check.cwd, path)) if path and "\0" not in path else ""
-    return (
-        os.path.relpath(found, context.root)
-        if found.startswith(context.root + os.sep) and os.path.isfile(found)
-        else ""
-    )
+    return relative(found, context.root) if found.startswith(context.root + os.sep) and os.path.isfile(found) else ""

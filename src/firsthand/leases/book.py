@@ -8,12 +8,14 @@ from firsthand.errors import StateError
 from firsthand.files import write_atomic
 from firsthand.leases.alignment import align
 from firsthand.leases.lease import Lease
+from firsthand.leases.spans import Span
 from firsthand.leases.text import Text
 from firsthand.store.ledger import Ledger
 
 BUDGET_BYTES = 128 << 20
 LOW_WATER = 0.9
 BLOCK = 4096
+NOTED_FILES, NOTED_SPANS, NOTED_SEEN = 8, 12, 200
 
 
 class Snapshots:
@@ -75,6 +77,15 @@ class Book:
             old = self.snapshots.get(lease.digest)
             lease.move(old, text, [] if old is None else align(old.lines, text.lines), own=False)
         return lease
+
+    def note_read(self, shown: dict[str, tuple[Text, list[Span]]]) -> None:
+        """For the timeline. A wide search is cut short there, as the ledger keeps many events."""
+        files = {path: [text.digest, lines[:NOTED_SPANS]] for path, (text, lines) in list(shown.items())[:NOTED_FILES]}
+        self.ledger.record("read", *self._owner, files=files, count=len(shown))
+
+    def note_edit(self, path: str, lease: Lease) -> None:
+        """With the lease from before the edit, so that a report can tell which of the old lines had been seen."""
+        self.ledger.record("edited", *self._owner, files={path: [lease.digest, lease.seen[:NOTED_SEEN]]})
 
     def put(self, path: str, text: Text, lease: Lease) -> None:
         # Without its snapshot a lease still holds for as long as the file is unchanged.

@@ -47,16 +47,16 @@ class Desk:
         """For those that may be leased, the path from the root, after resolving links."""
         real = {path: os.path.realpath(path) for path in paths if "\0" not in path}
         inside = {
-            path: full[len(self.root) + 1 :] for path, full in real.items() if full.startswith(self.root + os.sep)
+            path: full[len(self.root) + 1 :].replace(os.sep, "/")
+            for path, full in real.items()
+            if full.startswith(self.root + os.sep)
         }
         # What is not a file is refused when it is loaded, with the reason.
         ignored = self._ignored(
             [name for path, name in inside.items() if os.path.isfile(path) or not os.path.exists(path)]
         )
         return {
-            path: name
-            for path, name in inside.items()
-            if name not in ignored and ".git" not in name.lower().split(os.sep)
+            path: name for path, name in inside.items() if name not in ignored and ".git" not in name.lower().split("/")
         }
 
     def require(self, path: str) -> str:
@@ -95,7 +95,9 @@ class Desk:
         text = self.load(name)
         windows = rows.parse_windows(lines, len(text))
         with self.lease(name, text) as lease:
-            return rows.show(text, lease, windows, budget), len(text)
+            page = rows.show(text, lease, windows, budget)
+            self.book.note_read({name: (text, page.shown)})
+        return page, len(text)
 
     def edit(self, batch: dict[str, list[Item]]) -> list[Edited]:
         """The caller has its `turn`."""
@@ -117,6 +119,7 @@ class Desk:
             writing.write_all(self._state, changes)
         with self.book.ledger.transaction():
             for name in changed:
+                self.book.note_edit(name, leases[name])
                 steps = [*self._undo_steps(name), [texts[name].digest, results[name].text.digest]]
                 self.book.ledger.remember(f"undo:{name}", steps[-UNDO_DEPTH:])
             budget = max(500, RESULT_BUDGET // len(batch))

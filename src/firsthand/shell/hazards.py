@@ -77,10 +77,6 @@ def folder_removals(analysis: Analysis) -> list[Write]:
     ]
 
 
-def removes_folders(analysis: Analysis) -> bool:
-    return bool(folder_removals(analysis))
-
-
 def _put_away(verb: str, options: Options, saved: set[str], cwd: str | None) -> set[str]:
     action = options.operands[:1] if options.separator != 0 else ["paths"]
     if verb == "stash" and action in (["pop"], ["apply"]):

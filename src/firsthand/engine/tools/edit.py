@@ -41,7 +41,8 @@ def run(arguments: dict[str, Any], caller: Caller, guard: SettingsGuard | None) 
                 result = _edit(desk, batch) if batch else _undo(desk, names[paths[0]])
         except Refusal as refusal:
             return _refused(project, caller, refusal)
-        project.record("edited" if batch else "undone", caller, files=list(names.values()))
+        if not batch:
+            project.record("undone", caller, files=list(names.values()))
     return result._replace(text="\n".join(filter(None, (result.text, decision.note))))
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Callable
 
 from firsthand.events import (
     Action,
@@ -64,7 +65,7 @@ _SLASH = rf"\s*/firsthand:({'|'.join(slash.VERBS)})(\s.*|$)"
 _SUBMIT_PROMPTS = ("CronCreate", "ScheduleWakeup", "SendMessage")
 
 # How the prompts begin that Claude Code, a hook or another agent submits.
-_NOT_THE_USER = (
+NOT_THE_USER = (
     r"\s*(?:<(?:task-notification|system-reminder|local-command-\w+|channel|[\w-]+-message(?<!command-message))[\s>]"
     r"|[\w:]+ hook (?:feedback|error|blocking error)|firsthand/[a-z]+:|$)"
 )
@@ -84,17 +85,17 @@ def event(payload: Payload) -> Event | None:
     if name == "UserPromptSubmit" and re.match(_SLASH, text(payload, "prompt", "")):
         return UserAnswer(who)
     if name == "UserPromptSubmit":
-        return Prompt(who, from_user=not who.agent and not re.match(_NOT_THE_USER, text(payload, "prompt", "")))
+        return Prompt(who, from_user=not who.agent and not re.match(NOT_THE_USER, text(payload, "prompt", "")))
     if name == "Stop":
         return Stop(who, planning)
-    call_id, action = text(payload, "tool_use_id", ""), _action(payload, who.cwd)
+    call_id, action = text(payload, "tool_use_id", ""), action_of(payload, lambda path: absolute(path, who.cwd))
     if name == "PreToolUse":
         return BeforeTool(who, call_id, action, planning)
     after = AfterTool(who, call_id, action)
     if name == "PostToolUseFailure":
-        return _failed(after, payload)
+        return failed(after, payload)
     if isinstance(action, Shell):
-        return _returned(after, action, _response(payload))
+        return returned(after, action, _response(payload))
     if isinstance(action, FileRead):
         return _read(after, action, _response(payload))
     if isinstance(action, Search):
@@ -157,7 +158,7 @@ def _given(payload: Payload) -> Payload:
     return table(_decoded(payload.get("tool_input")), "`tool_input`")
 
 
-def _action(payload: Payload, cwd: str) -> Action:
+def action_of(payload: Payload, resolve: Callable[[str], str]) -> Action:
     tool = text(payload, "tool_name")
     if tool in _SUBMIT_PROMPTS and (
         verb := re.search(r'"\s*/firsthand:(\w+)([^"]*)', json.dumps(_decoded(payload.get("tool_input"))))
@@ -169,10 +170,10 @@ def _action(payload: Payload, cwd: str) -> Action:
         return OtherTool(tool, may_write=tool not in _HARMLESS)
     given = _given(payload)
     if tool == "Grep":
-        return Search(absolute(text(given, "path", "").strip(), cwd))
+        return Search(resolve(text(given, "path", "").strip()))
     if tool in ("Bash", "Monitor"):
         return Shell(text(given, "command", ""), background=tool == "Monitor" or given.get("run_in_background") is True)
-    path = absolute(text(given, "notebook_path" if tool == "NotebookEdit" else "file_path").strip(), cwd)
+    path = resolve(text(given, "notebook_path" if tool == "NotebookEdit" else "file_path").strip())
     if tool == "Read":
         return FileRead(path)
     if tool == "NotebookEdit":
@@ -189,7 +190,7 @@ def _replacement(edit: Payload) -> Replacement:
     return Replacement(text(edit, "old_string", ""), text(edit, "new_string", ""), edit.get("replace_all") is True)
 
 
-def _failed(after: AfterTool, payload: Payload) -> AfterTool:
+def failed(after: AfterTool, payload: Payload) -> AfterTool:
     error = text(payload, "error", "")
     after = after._replace(output=error)
     if _decoded(payload.get("is_interrupt")) is True:
@@ -243,7 +244,7 @@ def _searched(after: AfterTool, payload: Payload) -> AfterTool:
     return after._replace(output=output, shown=_preview(output) if spilled else None)
 
 
-def _returned(after: AfterTool, shell: Shell, response: Payload) -> AfterTool:
+def returned(after: AfterTool, shell: Shell, response: Payload) -> AfterTool:
     """PostToolUse carries no status, and fires too for a command that still runs or whose exit 1 is excused."""
     after = after._replace(output="\n".join(filter(None, (text(response, "stdout", ""), text(response, "stderr", "")))))
     if response.get("isImage") or response.get("persistedOutputPath"):

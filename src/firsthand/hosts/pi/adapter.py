@@ -6,6 +6,7 @@ A payload is `{"payload": <pi's event>, "session", "cwd"}`. A reply is what pi e
 
 import os
 import re
+from collections.abc import Callable
 
 from firsthand.events import (
     Action,
@@ -59,12 +60,12 @@ def event(payload: Payload) -> Event | None:
         return Stop(who) if fields.get("outcome") == "completed" else None
     if kind not in ("tool_call", "tool_result"):
         return None
-    call_id, action = text(fields, "toolCallId", ""), _action(fields, who.cwd)
+    call_id, action = text(fields, "toolCallId", ""), action_of(fields, lambda path: _path(path, who.cwd))
     if kind == "tool_call":
         return BeforeTool(who, call_id, action)
     after = AfterTool(who, call_id, action)
     if isinstance(action, Shell):
-        return _outcome(after, fields)
+        return outcome(after, fields)
     if isinstance(action, FileRead) and not fields.get("isError"):
         return after._replace(output=re.sub(_READ_ON, "", _content(fields)))
     if isinstance(action, Search) and not fields.get("isError"):
@@ -140,7 +141,7 @@ def _as_grep(output: str, path: str) -> str:
     return "".join(f"{os.path.join(folder, row[1])}{row[2]}{row[3]}\n" for row in rows)
 
 
-def _action(fields: Payload, cwd: str) -> Action:
+def action_of(fields: Payload, resolve: Callable[[str], str]) -> Action:
     tool = text(fields, "toolName")
     if tool.startswith(TOOL_PREFIX):
         return OwnTool(tool.removeprefix(TOOL_PREFIX))
@@ -150,8 +151,8 @@ def _action(fields: Payload, cwd: str) -> Action:
     if tool == "bash":
         return Shell(text(given, "command", ""))
     if tool == "grep":
-        return Search(_path(text(given, "path", ""), cwd))
-    path = _path(text(given, "path"), cwd)
+        return Search(resolve(text(given, "path", "")))
+    path = resolve(text(given, "path"))
     if tool == "read":
         offset = given.get("offset")
         return FileRead(path, max(1, offset) if type(offset) is int else 1)
@@ -172,7 +173,7 @@ def _path(path: str, cwd: str) -> str:
     return absolute(path, cwd)
 
 
-def _outcome(after: AfterTool, fields: Payload) -> AfterTool:
+def outcome(after: AfterTool, fields: Payload) -> AfterTool:
     structured, failed = fields.get("structuredContent"), fields.get("isError")
     if isinstance(structured, dict) and type(structured.get("exit_code")) is int:
         status, whole = structured["exit_code"], _status_line(fields) is not None

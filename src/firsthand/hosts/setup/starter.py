@@ -8,6 +8,7 @@ from importlib.resources import files
 
 import tomlkit
 
+from firsthand.config import Check
 from firsthand.hosts.setup import git
 from firsthand.hosts.setup.parts import Memo
 
@@ -15,6 +16,11 @@ READ = r"^(make|npm|pnpm|yarn|bun|cargo|go) |pytest|unittest"
 UNREAD = """# firsthand cannot read this runner's output. To judge each test, replace this with report = "junit.xml".
 kind = "exit-only"
 """
+
+
+def usual_check() -> Check:
+    """What the template's check covers."""
+    return Check("test", "", ignore=tuple(tomlkit.loads(_template()).unwrap()["checks"]["test"]["ignore"]))
 
 
 @dataclass
@@ -34,7 +40,7 @@ class Starter:
     def put(self, text: str | None, memo: Memo) -> str:
         if text is not None:
             return text
-        text = files("firsthand.hosts.setup").joinpath("template.toml").read_text(encoding="utf-8")
+        text = _template()
         if self.command:
             text = text.replace('"make test"', tomlkit.string(self.command).as_string())
             text += "" if re.search(READ, self.command) else UNREAD
@@ -45,6 +51,10 @@ class Starter:
 
     def take(self, text: str | None, memo: Memo) -> str | None:
         return None if text and memo.get("digest") == _digest(text) and not git.is_shared(self.path) else text
+
+
+def _template() -> str:
+    return files("firsthand.hosts.setup").joinpath("template.toml").read_text(encoding="utf-8")
 
 
 def _digest(text: str) -> str:

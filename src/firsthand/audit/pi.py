@@ -1,0 +1,57 @@
+"""pi's session files. A session's abandoned branches ran too, so they count."""
+
+from collections.abc import Iterator
+
+from firsthand.audit.steps import Call, Pending, Record, Reply, Step, Turn, Unknown, own_tool, place, text_of
+from firsthand.events import AfterTool, Caller, OwnTool, Shell
+from firsthand.hosts.pi import adapter
+
+IDLE = {
+    *("model_change", "thinking_level_change", "compaction", "branch_summary"),
+    *("custom", "custom_message", "label", "session_info"),
+}
+
+
+def recognises(record: Record) -> bool:
+    kind = record.get("type")
+    return (kind == "session" and "cwd" in record) or (kind == "message" and isinstance(record.get("message"), dict))
+
+
+class Pi:
+    host = "pi"
+
+    def __init__(self) -> None:
+        self.cwd, self.subagent, self.pending = "", False, Pending()
+
+    def steps(self, record: Record, line: int) -> Iterator[Step]:
+        kind = record.get("type")
+        if kind == "session":
+            self.cwd = record["cwd"]
+        elif kind == "message":
+            yield from self._message(record["message"], line)
+        elif kind not in IDLE:
+            raise Unknown
+
+    def _message(self, message: Record, line: int) -> Iterator[Step]:
+        if message["role"] == "user":
+            yield Turn()
+        elif message["role"] == "assistant":
+            yield Reply()
+            # The calls of an answer that broke off are never run.
+            for part in () if message.get("stopReason") in ("aborted", "error") else message["content"]:
+                if part["type"] == "toolCall":
+                    fields = {"toolName": part["name"], "input": part["arguments"]}
+                    action = adapter.action_of(fields, lambda path: place(path.removeprefix("@"), place(self.cwd)))
+                    action = own_tool(action.name, part["arguments"]) if isinstance(action, OwnTool) else action
+                    yield from self.pending.add(part["id"], Call(line, action, self.cwd))
+        elif message["role"] == "toolResult" and (call := self.pending.pop(message["toolCallId"], None)):
+            yield _finished(call, message)
+
+
+def _finished(call: Call, result: Record) -> Call:
+    output, failed = text_of(result.get("content")), result.get("isError") is True
+    if not isinstance(call.action, Shell) or (failed and output.startswith("firsthand/")):
+        return call._replace(ran=not failed, output=output, ended=True)
+    after = adapter.outcome(AfterTool(Caller("", ""), "", call.action), {**result, "isError": failed})
+    code = 1 if failed and after.exit_code is None else after.exit_code  # Older releases said only that it failed.
+    return call._replace(exit_code=code, output=after.output, ended=after.ended == "exited")

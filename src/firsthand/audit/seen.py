@@ -1,0 +1,54 @@
+"""Which files an agent had looked at. A transcript cannot prove a lease, so any sight of a file counts."""
+
+import posixpath
+import re
+from collections import deque
+from fnmatch import fnmatchcase
+
+from firsthand.audit.steps import place
+from firsthand.shell.values import is_glob
+from firsthand.shell.views import views
+from firsthand.shell.views.model import Search
+
+MOST_FILES, MOST_COMMANDS = 20_000, 2000
+# A search's row, the title of `head`, or a diff's header.
+_NAMED = re.compile(r"^(?:==> (.+) <==$|\+\+\+ b/(.+)|([^\s:][^\n:]{0,300}):(?=.))", re.MULTILINE)
+
+
+class Seen:
+    def __init__(self) -> None:
+        self._files: dict[str, None] = {}
+        # Working out a command's views is slow and seldom needed, so it waits until an edit asks.
+        self._commands: deque[tuple[str, str]] = deque(maxlen=MOST_COMMANDS)
+        self._patterns: deque[str] = deque(maxlen=MOST_COMMANDS)
+
+    def file(self, path: str) -> None:
+        self._files[path] = None
+        if len(self._files) > MOST_FILES:
+            del self._files[next(iter(self._files))]
+
+    def command(self, command: str, cwd: str) -> None:
+        self._commands.append((command[:4000], cwd))
+
+    def output(self, text: str, *folders: str) -> None:
+        for name in {"".join(found) for found in _NAMED.findall(text[:50_000])}:
+            for folder in folders:
+                self.file(place(name, folder))
+
+    def has(self, path: str) -> bool:
+        if path not in self._files:
+            name = posixpath.basename(path)
+            for command, cwd in [each for each in self._commands if name in each[0] or "*" in each[0]]:
+                self._commands.remove((command, cwd))
+                self._view(command, cwd)
+        return path in self._files or any(fnmatchcase(path, pattern) for pattern in self._patterns)
+
+    def _view(self, command: str, cwd: str) -> None:
+        for view in views(command):
+            for written in view.paths:
+                path = place(written, place(view.cwd or ".", cwd))
+                # A search of many files shows only those that it names.
+                if is_glob(written) and not any(isinstance(step, Search) for step in view.steps[:1]):
+                    self._patterns.append(path)
+                else:
+                    self.file(path)

@@ -1,0 +1,39 @@
+"""What was counted and found in one transcript."""
+
+from collections import Counter
+from typing import Any
+
+from firsthand.text import mask, one_line
+
+COUNTS = (
+    *("turns", "tool_calls", "shell_commands", "test_runs", "exit_hidden", "changing_turns", "unverified_turns"),
+    *("commits", "unverified_commits", "edits", "unread_edits", "destructive"),
+    *("interrupted_turns", "interrupted_turns_at_most"),
+    *("records", "unknown_records", "unreadable_lines", "subagent_files"),
+)
+MOST_FINDINGS = 200  # of each kind. The counts go on.
+
+
+class Tally:
+    def __init__(self, path: str) -> None:
+        self.path, self.host, self.cwd, self.subagent = path, "", "", False
+        self.counts = Counter(dict.fromkeys(COUNTS, 0))
+        self.gates: Counter[str] = Counter()
+        self.unknown_types: Counter[str] = Counter()
+        self.findings: list[dict[str, Any]] = []
+
+    def find(self, kind: str, path: str, line: int, text: str) -> None:
+        """`path` is the transcript's, or that of one of its subagents."""
+        self.counts[kind] += 1
+        if self.counts[kind] <= MOST_FINDINGS:
+            self.findings.append({"kind": kind, "path": path, "line": line, "text": one_line(mask(text[:2000]), 240)})
+
+    def unknown(self, kind: object) -> None:
+        self.counts["unknown_records"] += 1
+        name = one_line(mask(str(kind)[:200]), 60)
+        self.unknown_types[name if name in self.unknown_types or len(self.unknown_types) < 20 else "others"] += 1
+
+    def data(self) -> dict[str, Any]:
+        about = {"path": self.path, "host": self.host, "cwd": self.cwd, "subagent": self.subagent}
+        details = {"gates": self.gates, "unknown_types": self.unknown_types, "findings": self.findings}
+        return {**about, **self.counts, **details}

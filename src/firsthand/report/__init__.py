@@ -1,0 +1,1 @@
+"""The evidence behind a piece of work, for whoever reviews it."""

@@ -69,3 +69,13 @@ def test_a_refactor_goes_green_to_green(agent):
     assert play(agent, [{"calc.py": FIXED + "# b\n"}, CHECK]).tick("T2").ok
     assert "- [x] T2: Tidy [refactor]" in agent.document
     assert not agent.tick().ok
+
+
+def test_a_task_that_changed_only_docs_needs_no_failing_test(agent):
+    assert play(agent, [NEW_TEST, CHECK, CODE, CHECK]).tick().ok
+    for title in ("Document it", "More code"):
+        agent.tool("task", action="add", title=title)
+    assert not agent.tick("T2").ok
+    assert play(agent, [{"docs/mul.md": "It multiplies.\n"}]).tick("T2").ok
+    more = {"docs/mul.md": "More.\n", "calc.py": CODE["calc.py"] + "\nUNTESTED = 1\n"}
+    assert "TDD is strict" in play(agent, [more, CHECK]).tick("T3").text

@@ -267,3 +267,10 @@ def test_undo_leases_the_lines_that_are_back_so_that_no_edit_lands_on_their_twin
 def test_a_path_that_no_file_can_have_is_a_usage_error(editor):
     result = editor.edit({"path": "\ud800", "old": "a", "new": "b"})
     assert (result.ok, "surrogate" in result.text) == (False, True)
+
+
+def test_an_edit_that_changes_nothing_says_so(agent):
+    agent.declare(route="inline")
+    agent.shell("cat calc.py")
+    result = agent.tool("edit", edits=[{"path": "calc.py", "old": "a + b", "new": "a + b"}])
+    assert result.ok and result.text.startswith("calc.py is unchanged")

@@ -54,6 +54,12 @@ class LazyGroup(click.Group):
         command: click.Command = getattr(importlib.import_module(f"firsthand.cli.{COMMANDS[cmd_name]}"), cmd_name)
         return command
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Each first sentence whole, where click would cut it at the line's end."""
+        commands = filter(None, (self.get_command(ctx, name) for name in COMMANDS))
+        with formatter.section("Commands"):
+            formatter.write_dl([(command.name or "", command.get_short_help_str(200)) for command in commands])
+
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(__version__, prog_name="firsthand")

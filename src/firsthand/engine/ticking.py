@@ -38,7 +38,7 @@ def tick(project: Project, feature: Feature, task: Task, reason: str, caller: Ca
     new = commits.with_commit(project, review.work.snapshot, Tick("observed", snapshot=review.snapshot, at=time.time()))
     shortfall, red = _shortfall(project, review, standings, task, reason, caller), ""
     if shortfall is None and feature.strict:
-        shortfall, red = _discipline(project, review, standings, task)
+        shortfall, red = _discipline(project, feature, review, standings, task)
     with project.ledger.transaction():
         ruling = rule(project, Facts(caller, shortfall=shortfall))
         if ruling.decision.refusal:
@@ -79,9 +79,16 @@ def _shortfall(
     return None
 
 
-def _discipline(project: Project, review: Review, standings: list[Standing], task: Task) -> tuple[Finding | None, str]:
+def _discipline(
+    project: Project, feature: Feature, review: Review, standings: list[Standing], task: Task
+) -> tuple[Finding | None, str]:
     """Under strict TDD: what is lacking, or the failure that serves this task."""
     checks = [each.check for each in standings if each.check.kind == "test"]
+    ticks = [each.tick for each in feature.tasks if each.tick and each.tick.snapshot]
+    last = max(ticks, key=lambda each: each.at).snapshot if ticks else review.work.snapshot
+    changed = artefacts.changes(project, last, review.snapshot)
+    if changed and not any(artefacts.covered(check, changed) for check in checks):
+        return None, ""  # No test can fail for docs.
     if task.refactor:
         if tdd.was_green(project, checks, review.work, review.snapshot):
             return None, ""

@@ -36,7 +36,7 @@ def git_top(folder: str) -> str | None:
     return folder
 
 
-def main_checkout(folder: str) -> str:
+def main_top(folder: str) -> str:
     """The top of the repository around `folder`; for a linked worktree, that of the checkout it came from."""
     top = git_top(folder) or folder
     try:
@@ -51,7 +51,7 @@ def main_checkout(folder: str) -> str:
 
 def claude_files(root: str | None) -> list[str]:
     files = [os.path.join(claude_folder(), "settings.json"), claude_state_file()]
-    for folder in dict.fromkeys((root, git_top(root) or root, main_checkout(root))) if root else ():
+    for folder in dict.fromkeys((root, git_top(root) or root, main_top(root))) if root else ():
         files += [f"{folder}/.claude/settings.json", f"{folder}/.claude/settings.local.json", f"{folder}/.mcp.json"]
     return files
 

@@ -36,6 +36,7 @@ class Edited(NamedTuple):
     path: str
     rows: str
     lines: list[Span]
+    changed: bool
 
 
 class Desk:
@@ -192,7 +193,7 @@ class Desk:
         ]
         page = rows.show(new, lease, rows.around(ends, len(new), 1), budget)
         self.book.put(name, new, lease)
-        return Edited(name, page.text, spans.merged(written))
+        return Edited(name, page.text, spans.merged(written), new.data != old.data)
 
     def _undo_steps(self, name: str) -> list[list[str]]:
         return list(self.book.ledger.recall(f"undo:{name}") or ())

@@ -67,7 +67,8 @@ def _as_activity(project: Project, caller: Caller, names: list[str]) -> Iterator
 
 def _edit(desk: Desk, batch: dict[str, list[Item]]) -> ToolResult:
     edited = desk.edit(batch)
-    text = "\n".join(f"{each.path} edited\n{each.rows}".rstrip("\n") for each in edited)
+    said = {True: "edited", False: "is unchanged: the new text equals the old"}
+    text = "\n".join(f"{each.path} {said[each.changed]}\n{each.rows}".rstrip("\n") for each in edited)
     return ToolResult(text, data={"files": [{"path": each.path, "lines": each.lines} for each in edited]})
 
 

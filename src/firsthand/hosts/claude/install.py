@@ -15,7 +15,7 @@ from typing import Any
 from firsthand.engine import TOOLS
 from firsthand.events import PROBE_SESSION
 from firsthand.hosts.claude.adapter import COMMAND_EVENTS, HOOK_INPUT, RESIDENT_EVENTS
-from firsthand.hosts.guard import claude_files, claude_folder, claude_state_file, main_checkout
+from firsthand.hosts.guard import claude_files, claude_folder, claude_state_file, main_top
 from firsthand.hosts.setup import git
 from firsthand.hosts.setup.changes import read
 from firsthand.hosts.setup.entries import MARK, RULE_PREFIX, SERVER, is_our_server, our_hook_paths, our_hooks
@@ -90,7 +90,7 @@ def next_steps(site: Site) -> list[str]:
 def obstacles(root: str | None) -> Iterator[str]:
     for path in claude_files(root):
         if not path.endswith(".mcp.json"):
-            yield from in_settings(path, TITLE, root and main_checkout(root))
+            yield from in_settings(path, TITLE, root and main_top(root))
 
 
 def installed_program(site: Site) -> tuple[str, ...] | None:
@@ -139,12 +139,12 @@ def _hooks(site: Site) -> Iterator[tuple[str, str | None, dict[str, Any]]]:
 def _settings_file(site: Site) -> str:
     if site.root is None:
         return os.path.join(claude_folder(), "settings.json")
-    top = main_checkout(site.root)
+    top = main_top(site.root)
     return os.path.join(site.root if is_home(top) else top, ".claude", "settings.local.json")
 
 
 def _servers_path(site: Site) -> tuple[str, ...]:
-    return ("mcpServers",) if site.root is None else ("projects", main_checkout(site.root), "mcpServers")
+    return ("mcpServers",) if site.root is None else ("projects", main_top(site.root), "mcpServers")
 
 
 def _is_shared(site: Site) -> bool:

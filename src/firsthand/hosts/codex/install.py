@@ -16,7 +16,7 @@ from firsthand.hosts.codex.adapter import EVENTS
 from firsthand.hosts.codex.entries import SERVER_PATH, USERS_HOOK, approvals_needed, config_of, hooks_of, switches
 from firsthand.hosts.codex.server import ServerTables
 from firsthand.hosts.codex.settings import CONFIG, HOOKS, codex_folder, files
-from firsthand.hosts.guard import git_top, main_checkout
+from firsthand.hosts.guard import git_top, main_top
 from firsthand.hosts.setup import git
 from firsthand.hosts.setup.changes import read
 from firsthand.hosts.setup.entries import is_our_server, members, our_hook_paths
@@ -120,7 +120,7 @@ def _command(site: Site) -> str:
 
 def _hooks_file(root: str | None) -> str:
     """In a linked worktree, Codex reads the hooks of the main checkout."""
-    return os.path.join(_folder(root, main_checkout(root)) if root else codex_folder(), HOOKS)
+    return os.path.join(_folder(root, main_top(root)) if root else codex_folder(), HOOKS)
 
 
 def _config_file(root: str | None) -> str:
@@ -149,7 +149,5 @@ def _user_has_hooks() -> bool:
 
 
 def _is_trusted(config: Any, root: str) -> bool:
-    levels = (
-        lookup(config, "projects", top, "trust_level") for top in (root, git_top(root) or root, main_checkout(root))
-    )
+    levels = (lookup(config, "projects", top, "trust_level") for top in (root, git_top(root) or root, main_top(root)))
     return next(filter(None, levels), None) == "trusted"

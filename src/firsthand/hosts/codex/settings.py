@@ -1,6 +1,6 @@
 """Where Codex keeps its settings: the `SettingsGuard` for them. Hooks import this, so it stays light."""
 
-from firsthand.hosts.guard import folder_from, git_top, main_checkout
+from firsthand.hosts.guard import folder_from, git_top, main_top
 
 HOOKS, CONFIG = "hooks.json", "config.toml"
 
@@ -10,7 +10,7 @@ def codex_folder() -> str:
 
 
 def files(root: str | None) -> list[str]:
-    tops = (root, git_top(root) or root, main_checkout(root)) if root else ()
+    tops = (root, git_top(root) or root, main_top(root)) if root else ()
     folders = dict.fromkeys((codex_folder(), *(f"{top}/.codex" for top in tops)))
     return [f"{folder}/{name}" for folder in folders for name in (HOOKS, CONFIG)]
 

@@ -28,8 +28,8 @@ def test_quotes_percent_signs_carets_and_other_alphabets_survive(box):
 
 
 def test_a_variable_expands_across_the_whole_line_before_any_of_it_runs(box):
-    status = box.run("echo %WORD%& set WORD=later& echo %WORD% é日本", env={"WORD": "first"})
-    assert box.log(status["id"]).split() == ["first", "first", "é日本"]
+    status = box.run("echo %WORD%& set WORD=later& echo %WORD% 5% é日本", env={"WORD": "first"})
+    assert box.log(status["id"]).split() == ["first", "first", "5", "é日本"]
 
 
 def test_no_path_of_ours_is_on_the_command_line_or_in_the_script(box):

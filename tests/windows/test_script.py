@@ -30,7 +30,7 @@ def test_the_command_line_holds_no_path_and_nothing_that_expands_twice():
         ("é %A% ü 5%% ö", "%0% %A% %1% 5%% %2%"),
         ("for %%é in (ü) do x %1 ö", "for %%%0%) do x %1 %1%"),
         ("echo %GRÖSSE% ü", "echo %GRÖSSE% %0%"),
-        ("echo 5% é", "echo 5% é"),
+        ("echo 5% a:é", "echo 5% a:é"),
     ],
 )
 def test_text_that_is_not_ascii_travels_in_variables_that_never_pair_with_the_commands_own(command, line):
@@ -39,6 +39,10 @@ def test_text_that_is_not_ascii_travels_in_variables_that_never_pair_with_the_co
     assert written.replace("FIRSTHAND_TEXT", "") == line
     assert re.sub(r"%(FIRSTHAND_TEXT\d+)%", lambda found: variables[found[1]], written) == command
     assert not any("%" in value for value in variables.values())
+
+
+def test_text_after_a_lone_percent_sign_travels_in_a_variable_too():
+    assert compose("echo %A% 5% é") == (PROLOGUE + b"echo %A% 5 %FIRSTHAND_TEXT0%\r\n", {"FIRSTHAND_TEXT0": "é"})
 
 
 @pytest.mark.parametrize(

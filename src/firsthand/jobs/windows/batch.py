@@ -15,6 +15,8 @@ COMMAND_LINE = f'cmd.exe /d /e:on /v:off /s /c ""%{SCRIPT_VARIABLE}%""'
 _PROLOGUE = ("@echo off", f'set "{SCRIPT_VARIABLE}="')
 # What a batch file reads as a percent sign, an argument or a variable; else a stretch that is not ASCII at its ends.
 _PIECES = r"%(?:[%*0-9]|~[a-z]*[0-9]|[^%]*%?)|(?P<wide>[^\0-\x7f](?:[^%]*[^\0-\x7f])?)"
+# cmd drops a percent sign that nothing closes. Before text that is not ASCII we do, or it would pair with one of ours.
+_LONE = r"(?P<lone>%)(?![*0-9~])(?=[^%:]*\Z)(?=.*[^\0-\x7f])"
 
 
 class Batch(NamedTuple):
@@ -32,13 +34,13 @@ def compose(command: str) -> Batch:
 
     def carried(piece: re.Match[str]) -> str:
         if not piece["wide"]:
-            return piece[0]
+            return "" if piece["lone"] else piece[0]
         variables[name := f"{TEXT_VARIABLE}{len(variables)}"] = piece[0]
         return f"%{name}%"
 
     if re.search(r"[\r\n\x1a]", command):  # cmd takes Ctrl+Z for one too
         raise JobError("invalid_request", "cmd.exe takes one line. Join the commands with `&&`, or put them in a file.")
-    line = re.sub(_PIECES, carried, command).encode(errors="surrogatepass")
+    line = re.sub(f"{_LONE}|{_PIECES}", carried, command).encode(errors="surrogatepass")
     if max(len(line), len(command.encode("utf-16-le", "surrogatepass")) // 2) > MAX_LINE:
         raise JobError("invalid_request", f"cmd.exe takes at most {MAX_LINE:,} characters. Put the command in a file.")
     # With a caret as the file's very last byte, cmd would read on for ever.

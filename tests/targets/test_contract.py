@@ -47,7 +47,9 @@ def test_a_missing_folder_fails_the_job_and_bad_requests_have_their_tokens(user)
     status = user.run(f"touch '{user.cwd}/ran'", "--cwd", user.cwd / "gone")
     assert outcome(status) == ("failed", None, None) and "working folder" in status["output"]
     assert not (user.cwd / "ran").exists()
-    assert user.job("status", *user.target, "99")["error"] == "not_found"
+    missing = user.job("status", *user.target, "99")
+    assert missing["error"] == "not_found" and " ".join(["job list", *user.target]) in missing["message"]
+    assert user.start("true", "--after", "elsewhere:1")["error"] == "invalid_request"
     assert (user.start("true", "--gpus", "3")["error"], user.exit_status) == ("invalid_request", 2)
 
 

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from firsthand.config import user_config_path
-from firsthand.jobs.ssh import runner
+from firsthand.jobs.records import unreachable
+from firsthand.jobs.ssh import link, runner
 
 
 def configure(text):
@@ -22,6 +23,7 @@ def configure(text):
         ('[targets.gpu]\nssh = "-oProxyCommand=x"', "line 2: `ssh` must be a host"),
         ('[targets.gpu]\nscheduler = "pbs"', '"slurm"'),
         ('[targets.gpu]\nscheduler = "slurm"\npython = "x"', "line 3: `python` means nothing without `ssh`"),
+        ('[targets.gpu]\nscheduler = "slurm"\nsbatch_options = ["--array=1-2"]', "line 3: with `--array=1-2`"),
         ("targets = 3", "must be a table"),
     ],
 )
@@ -45,6 +47,17 @@ def test_a_command_for_a_target_passes_the_gates_and_the_tool_hands_it_to_the_sh
     assert agent.asks("firsthand job start --on gpu --cpus 2 --mem 1G -- 'git stash clear'") == "destructive"
     answer = agent.tool("job", action="start", command="make", on="gpu", memory="8G")
     assert "--on=gpu --memory=8G -- make" in answer.text
+
+
+def test_the_tool_reports_an_outcome_whose_log_it_cannot_fetch(agent, monkeypatch):
+    def exchange(target, state, request, seconds):
+        if request["verb"] == "logs":
+            raise link.Unreachable("the link broke.")
+        return {"result": {**unreachable("1", ""), "state": "failed", "exit_code": 3, "woke": "ended"}}
+
+    configure('[targets.gpu]\nssh = "a"')
+    monkeypatch.setattr(link, "exchange", exchange)
+    assert agent.tool("job", action="wait", id="gpu:1").text.startswith("job gpu:1 failed (exit 3)")
 
 
 def test_the_first_code_on_the_far_side_parses_on_an_old_python():

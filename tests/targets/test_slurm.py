@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import pytest
@@ -117,6 +118,44 @@ def test_a_start_that_was_killed_and_is_retried_runs_once(user, script):
     wrapper.unlink()
     assert user.run("echo run >>runs", "--key=k")["state"] == "succeeded"
     assert (user.cwd / "runs").read_text() == "run\n"
+
+
+def test_a_job_whose_start_was_killed_can_be_waited_for_while_it_is_pending(user):
+    user.hold("--cpus=8")
+    wrapper = in_front_of(user, "sbatch", 'REAL "$@"; kill -9 $PPID')
+    user.text("start", "--on=here", "--", "true")
+    wrapper.unlink()
+    until(lambda: user.job("status", "here:2")["slurm_id"])
+    assert user.start("true", "--after=here:2")["state"] == "queued"
+
+
+@pytest.mark.parametrize("partition", ["main", "nowhere"], ids=["accepted", "rejected"])
+def test_an_answer_from_before_the_submission_does_not_make_a_job_lost(user, partition):
+    entered, asked, done = (user.cwd / name for name in ("entered", "asked", "done"))
+    in_front_of(user, "sbatch", f"touch '{entered}'; until [ -e '{asked}' ]; do sleep 0.05; done; exec REAL \"$@\"")
+    in_front_of(user, "squeue", f"REAL \"$@\"; ! mkdir '{asked}' || until [ -e '{done}' ]; do sleep 0.05; done")
+    with user.begin(
+        "start", "--on=here", f"--partition={partition}", "--", "until [ -e go ]; do sleep 0.05; done"
+    ) as starter:
+        until(entered.exists)
+        with user.begin("status", "here:1", "--json") as asker:
+            starter.wait()
+            done.touch()
+            assert json.loads(asker.stdout.read())["state"] in ("queued", "running")
+
+
+def test_two_starts_at_once_with_one_key_leave_one_batch_job(user, servers):
+    user.hold("--cpus=8")
+    both = f"cd '{user.cwd}'; mkdir one || mkdir two; until [ -e two ]; do sleep 0.05; done"
+    wrapper = in_front_of(user, "sbatch", f'{both}; exec REAL "$@"')
+    starters = [user.begin("start", "--on=here", "--key=k", "--json", "--", "echo run >>runs") for _ in range(2)]
+    first, second = (json.loads(each.communicate()[0]) for each in starters)
+    wrapper.unlink()
+    assert servers.run("squeue", "-h", "-t", "pending", "-o", "%i") == first["slurm_id"] == second["slurm_id"]
+    assert len(first["warnings"] + second["warnings"]) == 1
+    dependent = user.start("true", "--after", first["id"])["id"]
+    user.release()
+    assert (user.end(dependent)["state"], (user.cwd / "runs").read_text()) == ("succeeded", "run\n")
 
 
 def test_a_batch_job_that_is_run_twice_runs_its_command_once(user, servers):

@@ -49,10 +49,19 @@ def test_a_start_whose_reply_is_lost_runs_once(user, servers):
         assert user.start("echo again >>runs")["error"] == "unreachable"
     finally:
         (servers.folder / "cut").unlink()
+    user.configure(more='python = "/no/python"')
+    assert user.start("echo again >>runs")["error"] == "runner_missing"
     user.configure()
-    assert user.run("echo again >>runs")["id"] == "box:2" and "reply was lost" in user.stderr
+    assert user.run("echo again >>runs", "--session=later")["id"] == "box:2" and "reply was lost" in user.stderr
     assert (user.cwd / "runs").read_text() == "once\nagain\n"
     assert user.run("echo again >>runs")["id"] == "box:3"
+
+
+@pytest.mark.parametrize("fault", ["echo 'Permission denied' >&2; exit 255", "exit 127"], ids=["login", "python"])
+def test_a_wait_that_fails_after_the_start_names_the_job_and_is_no_success(user, fault):
+    far_python(user, f"""mkdir '{user.cwd}/once' 2>/dev/null && exec python3 "$@"\n{fault}""")
+    status = user.run("exit 3")
+    assert (status["id"], status["state"], user.exit_status) == ("box:1", "unreachable", 1)
 
 
 def test_a_missing_or_different_runner_is_named_and_setup_keeps_the_jobs(user):
@@ -73,11 +82,14 @@ def test_a_missing_or_different_runner_is_named_and_setup_keeps_the_jobs(user):
     assert "Set `python`" in user.job("setup", "box")["message"]
 
 
-def test_an_unknown_host_key_is_refused_without_a_question(user):
+def test_an_unknown_host_key_or_a_bad_option_is_named_without_a_question(user):
     user.configure(f"-oUserKnownHostsFile={user.cwd.parent}/no_hosts")
     refused = user.start("touch ran")
     assert refused["error"] == "unreachable" and "check its host key" in refused["message"]
     assert not (user.cwd / "ran").exists()
+    for typo in ("-Z", "-oNoSuch=1"):
+        user.configure(typo)
+        assert "`ssh_options`" in user.job("setup", "box")["message"]
 
 
 def test_calls_share_one_connection_and_carry_nothing_on_a_command_line(user, servers):

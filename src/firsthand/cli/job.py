@@ -13,7 +13,7 @@ from firsthand.config import find_root, job_settings
 from firsthand.engine.jobs import ask_gates, jobs_on, over_ssh, project_of, working_folder
 from firsthand.events import Decision, ToolResult
 from firsthand.jobs.folder import Record
-from firsthand.jobs.records import UNENDED
+from firsthand.jobs.records import ACTIVE, UNENDED
 from firsthand.jobs.request import JobError, Request, validate
 from firsthand.jobs.summary import after_waiting, duration, outcome, summary
 from firsthand.text import count, one_line, printable
@@ -91,7 +91,7 @@ def start(
     for warning in filter(None, (*status["warnings"], decision.note)):
         click.echo(printable(warning), err=True)
     _show(status, summary(status), as_json, with_output=bool(wait))
-    return int(bool(wait) and status["state"] not in (*UNENDED, "succeeded"))
+    return int(bool(wait) and status["state"] not in (*ACTIVE, "succeeded"))
 
 
 @job.command()

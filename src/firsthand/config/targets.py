@@ -10,6 +10,8 @@ from firsthand.errors import UsageError
 from firsthand.text import nearest, one_line
 
 OPTIONS = Rule(is_texts, 'a list of arguments, such as ["-p", "2222"]')
+# With these, squeue would not show the one job that sbatch names, or Slurm's notices would go elsewhere.
+UNFOLLOWABLE = r"-[aeMW]|--(array|error|clusters?|wait|test-only|wrap)(=|$)"
 TARGET_RULES = {
     "ssh": Rule(lambda value: is_text(value) and bool(re.fullmatch(r"[^-\s]\S*", value)), 'a host, as in "me@box"'),
     "ssh_options": OPTIONS,
@@ -47,5 +49,9 @@ def target(name: str) -> Target:
     for key, needed in (("ssh_options", "ssh"), ("python", "ssh"), ("cwd", "ssh"), ("sbatch_options", "scheduler")):
         if key in values and needed not in values:
             document.fail((*keys, key), f"`{key}` means nothing without `{needed}`. Add that, or remove this.")
+    for option in values.get("sbatch_options", ()):
+        if re.match(UNFOLLOWABLE, option):
+            problem = f"with `{one_line(option, 40)}` firsthand could not follow the job. Remove it."
+            document.fail((*keys, "sbatch_options"), problem)
     fields: dict[str, Any] = {key: tuple(value) if isinstance(value, list) else value for key, value in values.items()}
     return Target(name, **fields)

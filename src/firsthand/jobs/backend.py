@@ -1,7 +1,7 @@
 """What every back end can do, and the ids of jobs on a named target."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Protocol
 
 from firsthand.jobs.folder import Record
@@ -36,15 +36,15 @@ class Named:
         self._name, self._jobs = name, jobs
 
     def start(self, request: Request, wait: float = 0) -> Record:
-        return self._named(self._jobs.start(request._replace(after=tuple(map(self._bare, request.after))), wait))
+        return self._ask(lambda: self._jobs.start(request._replace(after=tuple(map(self._bare, request.after))), wait))
 
     def status(self, job_id: str) -> Record:
-        return self._named(self._jobs.status(self._bare(job_id)))
+        return self._ask(lambda: self._jobs.status(self._bare(job_id)))
 
     def wait(
         self, job_id: str, timeout: float | None = None, pattern: re.Pattern[str] | None = None, port: int | None = None
     ) -> Record:
-        return self._named(self._jobs.wait(self._bare(job_id), timeout, pattern, port))
+        return self._ask(lambda: self._jobs.wait(self._bare(job_id), timeout, pattern, port))
 
     def logs(self, job_id: str, budget: int, tail: int | None = None, cursor: int | None = None) -> Excerpt:
         return self._jobs.logs(self._bare(job_id), budget, tail, cursor)
@@ -53,7 +53,7 @@ class Named:
         return self._jobs.follow(self._bare(job_id), cursor, budget)
 
     def cancel(self, job_id: str, by: str, why: str = "", grace: float | None = None) -> Record:
-        return self._named(self._jobs.cancel(self._bare(job_id), by, why, grace))
+        return self._ask(lambda: self._jobs.cancel(self._bare(job_id), by, why, grace))
 
     def list(self, project: str | None = None, name: str | None = None, limit: int = 20) -> list[Record]:
         return [self._named(status) for status in self._jobs.list(project, name, limit)]
@@ -61,6 +61,13 @@ class Named:
     def collect(self) -> Record:
         done = self._jobs.collect()
         return {**done, "removed": [f"{self._name}:{job_id}" for job_id in done["removed"]]}
+
+    def _ask(self, call: Callable[[], Record]) -> Record:
+        try:
+            return self._named(call())
+        except JobError as error:
+            problem = error.problem.replace("firsthand job list`", f"firsthand job list --on {self._name}`")
+            raise JobError(error.token, problem) from None
 
     def _bare(self, job_id: str) -> str:
         target, _, number = job_id.rpartition(":")

@@ -32,7 +32,8 @@ class JobError(FirsthandError):
 
     def __init__(self, token: Token, message: str) -> None:
         super().__init__(f"{token}: {message}")
-        self.token, self.problem = token, message
+        self.token: Token = token
+        self.problem = message
         self.exit_status = 2 if token == "invalid_request" else 1
 
 

@@ -78,7 +78,7 @@ def measure(job: Folder) -> tuple[int, float]:
     """Its bytes on disk, and when it last changed."""
     size, touched = 0, 0.0
     with suppress(OSError):
-        for status in [entry.stat() for entry in os.scandir(job.base)]:
+        for status in [entry.stat(follow_symlinks=False) for entry in os.scandir(job.base)]:
             size += status.st_size if sys.platform == "win32" else status.st_blocks * 512
             touched = max(touched, status.st_mtime)
         # A size there counts the hole in a capped log too.

@@ -95,6 +95,8 @@ def _free_id(root: str) -> str:
 
 def _admit(waiting: queue.Queue, entry: Record, request: Request, limits: Limits) -> None:
     for job_id in request.after:
+        if ":" in job_id:
+            raise JobError("invalid_request", "a job waits only for jobs on its own target. Use `wait` for others.")
         if not job_id.isdecimal() or Folder(waiting.root, job_id).read("spec") is None:
             raise JobError("not_found", "there is no such job to wait for. `firsthand job list` shows the ids.")
     waiting.add(entry, limits.max_running)

@@ -86,7 +86,10 @@ def _use_the_shell(arguments: dict[str, Any], caller: Caller) -> str:
 def _with_output(jobs: Backend, status: Record, text: str) -> ToolResult:
     """A job that failed is still a call that worked."""
     if status["state"] not in UNENDED:
-        excerpt = jobs.logs(status["id"], RESULT_BYTES, tail=RESULT_LINES)
+        try:
+            excerpt = jobs.logs(status["id"], RESULT_BYTES, tail=RESULT_LINES)
+        except JobError as error:  # A link that breaks just now must not hide the outcome.
+            return ToolResult(f"{text}\n[its log could not be read: {error.token}]", data=status)
         text = "\n".join(
             filter(None, (text, "[the log's end; `logs` has more]" * excerpt.earlier, excerpt.text.rstrip()))
         )

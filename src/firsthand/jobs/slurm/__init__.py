@@ -3,7 +3,8 @@
 Their folders are on a file system that the nodes share, so nothing here takes a lock: `mkdir`, `symlink` and `rename`
 are atomic there. Beside the usual records, a job has:
 
-submitted.json  its Slurm id
+owner           a link to the Slurm id of its batch job
+submitted.json  when sbatch answered
 claim/          made by the one supervisor that may run the command
 node.json       where it runs, and on which GPUs
 slurm.log       what Slurm and the supervisor said, apart from the command's output

@@ -8,13 +8,15 @@ import sys
 from firsthand.jobs.folder import Folder, Record
 from firsthand.jobs.parent import Parent, adopt_orphans
 from firsthand.jobs.records import outcome
-from firsthand.jobs.slurm import SharedFolder, endings
+from firsthand.jobs.slurm import SharedFolder, endings, owner
 from firsthand.text import count
 
 
 def main() -> None:
     order = json.loads(sys.stdin.buffer.read())
     job = SharedFolder(order["root"], order["id"])
+    if owner.propose(job, os.environ["SLURM_JOB_ID"]) != os.environ["SLURM_JOB_ID"]:
+        sys.exit(1)  # Silently, as slurm.log speaks for the owner.
     try:
         os.mkdir(job.path("claim"))
     except FileExistsError:
@@ -37,7 +39,7 @@ class Batch(Parent):
 
     def run(self) -> None:
         cards = os.environ.get("SLURM_JOB_GPUS", "").split(",")
-        place = {"job": os.environ["SLURM_JOB_ID"], "node": os.environ.get("SLURMD_NODENAME")}
+        place = {"node": os.environ.get("SLURMD_NODENAME")}
         self._job.write("node", {**place, "gpus": [int(card) for card in cards if card.isdecimal()]})
         if stop := self._reason_to_stop():
             self._record(outcome(stop["state"], stop=stop))

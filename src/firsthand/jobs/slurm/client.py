@@ -37,10 +37,10 @@ class SlurmJobs(Stored):
     def start(self, request: Request, wait: float = 0) -> Record:
         try:
             self._prepare()
-            job, warnings = submitting.submit(self.root, self._limits, request, self._options)
             swept_at = (read_record(os.path.join(self.root, "usage.json")) or {"swept_at": 0})["swept_at"]
             if time.time() - swept_at > retention.SWEEP_SECONDS:
-                self.collect()
+                self.collect()  # First, so that its failure cannot hide a job that was submitted.
+            job, warnings = submitting.submit(self.root, self._limits, request, self._options)
         except OSError as error:
             problem = f"cannot start a job in {self.root}: {error.strerror}. Fix that first."
             raise JobError("io_error", problem) from error

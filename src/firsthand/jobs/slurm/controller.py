@@ -17,7 +17,8 @@ COMMAND_SECONDS = 60
 # An answer serves for a tenth of the time since the job was last acted on, within these bounds.
 FRESHEST, STALEST = 2, 30
 # These would hide our jobs from squeue, spare them from scancel, or change what sbatch does.
-UNWANTED = ("SQUEUE_", "SCANCEL_", "SBATCH_WAIT", "SBATCH_ARRAY", "SBATCH_ERROR", "SLURM_CLUSTERS", TOKEN_VARIABLE)
+UNWANTED: tuple[str, ...] = ("SQUEUE_", "SCANCEL_", "SBATCH_WAIT", "SBATCH_ARRAY", "SBATCH_ERROR")
+UNWANTED += ("SBATCH_CLUSTERS", "SLURM_CLUSTERS", TOKEN_VARIABLE)
 NO_ANSWER = ("Unable to contact", "timed out", "Zero Bytes", "Communication connection", "Protocol authentication")
 
 

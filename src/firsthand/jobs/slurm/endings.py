@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 
 from firsthand.jobs.folder import Folder, Record
+from firsthand.jobs.slurm import owner
 
 ENDINGS = {
     "CANCELLED": ("cancelled", "someone cancelled it through Slurm"),
@@ -26,7 +27,7 @@ def stop_for(slurm_state: str) -> Record:
 
 def notice(job: Folder) -> Record | None:
     """Why Slurm stopped the job. It writes that to the batch job's own output just before it signals."""
-    found = re.search(r"\*\*\* JOB \d+ ON \S+ CANCELLED AT (.*)\*\*\*", said(job))
+    found = re.search(rf"\*\*\* JOB {owner.of(job)} ON \S+ CANCELLED AT (.*)\*\*\*", said(job))
     if found is None:
         return None
     return stop_for(next((state for cause, state in _CAUSES.items() if cause in found[1]), "CANCELLED"))

@@ -8,7 +8,7 @@ from firsthand.errors import StateError
 from firsthand.jobs.folder import Folder, Record
 from firsthand.jobs.records import outcome, status_of
 from firsthand.jobs.request import JobError
-from firsthand.jobs.slurm import controller, endings
+from firsthand.jobs.slurm import controller, endings, owner
 from firsthand.jobs.slurm.controller import Row
 from firsthand.text import one_line
 
@@ -35,9 +35,9 @@ def describe(job: Folder) -> Record | None:
         if error.token != "unreachable":
             raise
         status = outcome("unreachable", ended_at=None, reason=error.problem)
-    place = job.read("node") or job.read("submitted") or {}
+    place = job.read("node") or {}
     found = status_of(job, spec, job.read("started"), status)
-    return found | {"gpus": place.get("gpus", []), "slurm_id": place.get("job"), "node": place.get("node")}
+    return found | {"gpus": place.get("gpus", []), "slurm_id": owner.of(job), "node": place.get("node")}
 
 
 def recorded(job: Folder) -> Record | None:
@@ -47,20 +47,28 @@ def recorded(job: Folder) -> Record | None:
 def rows(job: Folder, spec: Record, fresh: bool = False) -> list[Row]:
     submitted, stop = job.read("submitted") or {}, job.read("stop") or {}
     found = controller.rows_of(job, max(spec["created_at"], submitted.get("at", 0), stop.get("at", 0)), fresh)
-    known = (job.read("node") or submitted).get("job")
+    known = owner.of(job)
+    alive = [row.id for row in found if row.state not in ENDED]
+    if alive and not known:  # Its start was cut short, or has not heard from sbatch yet.
+        with suppress(OSError):
+            known = owner.propose(job, alive[0])
     return [row for row in found if known in (None, row.id)]
 
 
 def _from_controller(job: Folder, spec: Record) -> Record:
     row = next(iter(rows(job, spec)), None)
+    submitted = row or owner.of(job)
+    if submitted and not row:  # That answer may be older than the submission.
+        row = next(iter(rows(job, spec, fresh=True)), None)
     if row and row.state not in ENDED:
         if job.read("started"):
             return outcome("running", ended_at=None, reason="" if row.state == "RUNNING" else _in_slurm(row))
         return outcome("queued", ended_at=None, reason=_in_slurm(row))
-    os.listdir(job.base)  # NFS remembers that a file was missing until its folder is opened again.
+    with suppress(FileNotFoundError):  # A start that Slurm rejects removes its folder.
+        os.listdir(job.base)  # NFS remembers that a file was missing until its folder is opened again.
     if result := job.read("result"):
         return result
-    if not row and not job.read("submitted") and not job.read("node"):
+    if not submitted:
         if time.time() - spec["created_at"] < controller.COMMAND_SECONDS:
             return outcome("queued", ended_at=None, reason="it is being submitted")
         return outcome("lost", ended_at=None, reason="its start was cut short, and Slurm does not know it")

@@ -11,9 +11,9 @@ from contextlib import suppress
 
 from firsthand.jobs import catalogue
 from firsthand.jobs.folder import Folder, Record, read_record, write_record
-from firsthand.jobs.records import ACTIVE
+from firsthand.jobs.records import UNENDED
 from firsthand.jobs.request import JobError, Limits, Request, validate
-from firsthand.jobs.slurm import SharedFolder, controller, states
+from firsthand.jobs.slurm import SharedFolder, controller, owner, states
 from firsthand.jobs.starting import GPU_VARIABLES, OUR_VARIABLES, argv_of, log_bytes, spec_of
 
 # Paths come by variables. The order is one line of JSON, which a quoted here-document passes on untouched.
@@ -39,9 +39,10 @@ def submit(root: str, limits: Limits, request: Request, options: Sequence[str]) 
         "log_bytes": log_bytes(limits),
     }
     job, is_new = _folder_for(root, limits, request)
-    # A start that was cut short may or may not have reached Slurm. Should both be queued, only one gets the claim.
-    if not is_new and (job.read("submitted") or job.read("node") or controller.rows_of(job, time.time())):
-        return job, [f"Its key already names job {job.id}, so nothing new was started."]
+    # A start that was cut short may or may not have reached Slurm. Should both be queued, only the owner runs.
+    repeated = [f"Its key already names job {job.id}, so nothing new was started."]
+    if not is_new and (owner.of(job) or controller.rows_of(job, time.time())):
+        return job, repeated
     try:
         argv = ["sbatch", *options, *_flags(job, request), *_dependencies(root, request)]
         packages = os.path.abspath(__file__).rsplit(os.sep, 4)[0]
@@ -51,9 +52,15 @@ def submit(root: str, limits: Limits, request: Request, options: Sequence[str]) 
         if error.token == "unreachable" and "Unable to contact" not in error.problem:
             advice = f"Slurm may still have taken it: look at job {job.id} before starting it again."
             raise JobError("unreachable", f"{error.problem} {advice}") from None
-        forget(job)
+        if is_new and not owner.of(job):  # Else a start with the same key has it, or may be about to.
+            forget(job)
         raise
-    job.write("submitted", {"job": answer.strip().rpartition("\n")[2].partition(";")[0], "at": time.time()})
+    slurm_id = answer.strip().rpartition("\n")[2].partition(";")[0]
+    job.write("submitted", {"at": time.time()})
+    if owner.propose(job, slurm_id) != slurm_id:
+        with suppress(JobError):  # It would only wait for its turn, and exit.
+            controller.run(["scancel", slurm_id])
+        return job, repeated
     return job, [f"Slurm or firsthand sets {name}; your value is not used." for name in ours]
 
 
@@ -136,7 +143,9 @@ def _dependencies(root: str, request: Request) -> list[str]:
         status = states.describe(SharedFolder(root, job_id)) if job_id.isdecimal() else None
         if status is None:
             raise JobError("not_found", "there is no such job to wait for. `firsthand job list` shows the ids.")
-        if status["state"] in (*ACTIVE, "unreachable") and status["slurm_id"]:
+        if status["state"] in UNENDED and not status["slurm_id"]:
+            raise JobError("dependency_pending", f"job {job_id}, which it waits for, has no Slurm id yet. Try again.")
+        if status["state"] in UNENDED:
             pending.append(status["slurm_id"])
         elif status["state"] != "succeeded":
             problem = f"it could never run: job {job_id}, which it waits for, is {status['state']}."

@@ -38,18 +38,18 @@ class SshJobs:
         """Every start has a key, so that it can be sent again when its reply is lost."""
         validate(request, scheduled=bool(self._target.scheduler))
         fields = {**request._asdict(), "env": dict(request.env), "announce": False}
-        digest = sha256(json.dumps([self._target.name, fields]).encode()).hexdigest()
+        # It is the same start from a new session, or from the shell instead of the tool.
+        same = {**fields, "by": "", "grace": float(request.grace), "timeout": float(request.timeout or 0)}
+        digest = sha256(json.dumps([self._target.name, same], sort_keys=True).encode()).hexdigest()
         note = os.path.join(self._state, "unanswered", digest)
         earlier = "" if request.key else _take(note)
         key = request.key or earlier or f"once-{os.urandom(12).hex()}"
         try:
             status, retried = self._send_start({**fields, "key": key})
-        except (JobError, KeyboardInterrupt) as error:
-            if isinstance(error, JobError) and error.token != "unreachable":
-                raise
+        except BaseException as error:
+            # No error says what an earlier try did, and a key that started nothing does no harm.
             if not request.key:
-                os.makedirs(os.path.dirname(note), 0o700, exist_ok=True)
-                write_record(note, {"key": key, "at": time.time()}, durable=True)
+                _leave(note, key)
             if isinstance(error, Unreachable) and not error.lasting:
                 advice = "If it did start, the same start again returns that job and runs nothing twice."
                 raise Unreachable(f"{error.problem} {advice}") from None
@@ -58,7 +58,11 @@ class SshJobs:
         if len(warnings) < len(status["warnings"]) and (earlier or not retried):
             cause = "The same start was sent before and its reply was lost" if earlier else "Its key names this job"
             warnings.append(f"{cause}, so nothing new was started.")
-        return {**(self._wait(status["id"], wait, reached=True) if wait else status), "warnings": warnings}
+        try:
+            status = self._wait(status["id"], wait, reached=True) if wait else status
+        except JobError as error:  # It has started, so an error would invite a second run.
+            status = unreachable(status["id"], error.problem)
+        return {**status, "warnings": warnings}
 
     def status(self, job_id: str) -> Record:
         try:
@@ -149,6 +153,15 @@ class SshJobs:
             raise JobError("runner_missing", f"{target.name} has no runner yet. {advice}")
         problem = f"the runner on {target.name} is {reply['runners'][-1]}, and this firsthand is {self._runner}."
         raise JobError("version_mismatch", f"{problem} {advice} Its jobs are kept.")
+
+
+def _leave(note: str, key: str) -> None:
+    os.makedirs(os.path.dirname(note), 0o700, exist_ok=True)
+    write_record(note, {"key": key, "at": time.time()}, durable=True)
+    with suppress(OSError):
+        for other in [*os.scandir(os.path.dirname(note))]:
+            if time.time() - other.stat().st_mtime > UNANSWERED_SECONDS:
+                os.unlink(other)
 
 
 def _take(note: str) -> str:

@@ -25,6 +25,9 @@ ANSWER_SECONDS = 180
 NEEDS_THE_USER = {
     "Host key verification failed": "Connect once with ssh yourself, and check its host key.",
     "Permission denied": "firsthand cannot type a password: use a key, or your ssh agent.",
+    "onfiguration option": "Correct `ssh_options`, or your ssh config.",
+    "open user config file": "Correct `ssh_options`.",
+    "Bad owner or permissions": "ssh reads that file only if nobody else can write to it.",
 }
 
 
@@ -58,8 +61,12 @@ def exchange(target: Target, state: str, request: Record, seconds: float = 0) ->
 
 def _failure(target: Target, status: int, said: str) -> JobError:
     last = one_line(said.strip().rpartition("\n")[2], 200).rstrip(".")
-    if status not in (255, 0) and 0 < status < 128:
-        advice = "Set `python` for this target to a Python 3.11 or later." if status > 125 else "Run `job setup` again."
+    if status == 255 and "usage: ssh" in said:
+        return Unreachable(f"ssh does not take the `ssh_options` of {target.name}. Correct them.", lasting=True)
+    if 0 < status < 128:
+        advice = "Set `python` for this target to a Python 3.11 or later."
+        if "Traceback" in said:
+            advice = f"Run `firsthand job setup {target.name}`."
         return JobError("runner_missing", f"the runner did not start on {target.name}: {last or status}. {advice}")
     advice = next((advice for sign, advice in NEEDS_THE_USER.items() if sign in last), "")
     problem = f"no answer from {target.name}: {last or 'the link broke'}. {advice or 'Try again when it is back.'}"

@@ -65,6 +65,37 @@ def test_codexs_first_format_and_its_json_stream_are_read(tmp_path):
     assert (data["total"]["turns"], found(data)) == (2, [("exit_hidden", 4), ("exit_hidden", 3)])
 
 
+def test_what_codex_reports_as_failed_changed_and_committed_nothing(tmp_path):
+    denied = "failed in sandbox MacosSeatbelt with execution error: Denied"
+    calls = (
+        codex("shell", {"command": ["apply_patch", PATCH]}, denied),
+        codex("shell", {"command": ["git", "commit", "-m", "x"]}, denied),
+        codex(
+            "mcp__firsthand__edit", {"edits": [{"path": "a.py"}]}, "Wall time: 1 seconds\nOutput:\nfirsthand/lease: no"
+        ),
+    )
+    total = audit(save(tmp_path / "r.jsonl", BEGIN, *calls))["total"]
+    assert [total[name] for name in ("tool_calls", "changing_turns", "commits")] == [3, 0, 0]
+
+
+def test_early_pi_said_only_in_words_that_a_call_failed(tmp_path):
+    def turn(*calls):
+        yield {"role": "user", "content": "go"}
+        for name, given, text in calls:
+            yield {"role": "assistant", "content": [{"type": "toolCall", "id": "1", "name": name, "arguments": given}]}
+            yield {"role": "toolResult", "toolCallId": "1", "content": text, "isError": False}
+
+    messages = (
+        *turn(("edit", {"path": "a.py", "oldText": "1", "newText": "2"}, "Error: no such text")),
+        *turn(("bash", {"command": "git commit -m x"}, "Command failed\n\nhook\n\nCommand exited with code 1")),
+        *turn(),
+        {"role": "assistant", "content": [], "stopReason": "aborted"},
+    )
+    records = [{"type": "session", "cwd": ROOT}, *({"type": "message", "message": each} for each in messages)]
+    total = audit(save(tmp_path / "pi.jsonl", records))["total"]
+    assert [total[name] for name in ("turns", "tool_calls", "edits", "commits")] == [2, 2, 0, 0]
+
+
 def test_a_subagents_calls_count_once_in_their_parents_turn_wherever_they_are_kept(tmp_path):
     work = edited() + ran("pytest | tail", PASSED)
     own_file = [record | {"isSidechain": True, "agentId": "x"} for record in said("do it") + work]
@@ -125,7 +156,7 @@ def test_no_value_in_any_field_stops_the_audit(tmp_path):
 
 def test_memory_does_not_grow_with_the_transcript(tmp_path):
     def peak(turns):
-        steps = (said("go") + edited() + ran(f"pytest -k t{n} | tail", "x" * 2000) for n in range(turns))
+        steps = (said("go") + edited() + ran(f"pytest -k t{n} | tail", "x" * 9000) for n in range(turns))
         path = save(tmp_path / "s.jsonl", *steps)
         tracemalloc.start()
         assert audit(path)["total"]["exit_hidden"] == turns
@@ -134,7 +165,8 @@ def test_memory_does_not_grow_with_the_transcript(tmp_path):
         return size
 
     peak(10)
-    assert peak(1000) < peak(250) + 400_000
+    # The input grows by 7 MB. The allowance is for bounded caches, which are still filling.
+    assert peak(1000) < peak(250) + 1_000_000
 
 
 def test_the_command_says_what_it_cannot_read_and_changes_nothing(project, tmp_path, home):
@@ -153,6 +185,22 @@ def test_the_command_says_what_it_cannot_read_and_changes_nothing(project, tmp_p
     done = project.cli("audit", path)
     assert r"\x1b[2J[bold]" in done.stdout and "cannot show" in done.stdout and done.stderr == ""
     assert project.git("status", "--porcelain", "--ignored") == "" and os.listdir(home) == [".gitconfig"]
+
+
+def test_at_80_columns_no_word_is_cut(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    paths = [save(tmp_path / f"{'0f' * 40}{n}.jsonl", said("go"), edited(), ran("pytest | tail")) for n in (1, 2)]
+    lines = project.cli("audit", *paths).stdout.split("\n")
+    assert all(len(line) <= 80 or len(line.split()) == 1 for line in lines) and f"  {paths[0]}:4" in lines
+    assert ["…0f0f0f0f0f1", "claude", "1", "1", "1", "1", "0", "1", "0"] in [line.split() for line in lines]
+
+
+def test_output_goes_into_a_pipe_and_does_not_replace_it(project, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    project.cli("audit", save(tmp_path / "s.jsonl", said("go"), ran("ls")), "--json", "-o", pipe)
+    assert pipe.is_fifo() and json.loads(os.read(reader, 65536))["total"]["turns"] == 1
+    os.close(reader)
 
 
 def test_a_terminal_gets_a_progress_bar(tmp_path):

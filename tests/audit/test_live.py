@@ -1,4 +1,4 @@
-"""Transcripts that the real hosts wrote, with no firsthand installed."""
+"""Transcripts that the real hosts wrote."""
 
 import json
 
@@ -43,6 +43,20 @@ def test_a_projects_own_sessions_are_found_and_each_finding_points_to_its_call(h
     for finding in (each for one in data["transcripts"] for each in one["findings"]):
         with open(finding["path"]) as file:
             assert needles.get(finding["kind"], "sed -i") in file.readlines()[finding["line"] - 1]
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "pi"])
+def test_under_firsthand_a_check_is_a_passing_run_and_what_it_refused_did_not_happen(host, project, tmp_path):
+    rig = start(host, project, tmp_path)
+    rig.install()
+    rig.approve("check", "edit")
+    edits = [[{"path": "calc.py", "old": old, "new": "b + a"}] for old in ("a + b", "no such text")]
+    declare = rig.tool("declare", "declare", intent="change", route="inline", slug="demo", summary="Swap them.")
+    steps = [rig.shell("early", "touch early.py"), declare, rig.shell("read", "cat calc.py")]
+    steps += [rig.tool("edit", "edit", edits=edits[0]), rig.tool("check", "check")]
+    rig.run([*steps, rig.tool("refused", "edit", edits=edits[1])])
+    data, counts = audit(rig)
+    assert (counts, data["total"]["edits"], data["gates"]["classify"]["spoke"]) == ([1, 1, 0, 0, 0, 0, 0], 1, 0)
 
 
 def test_what_a_subagent_changed_is_held_against_its_parents_turn(project, tmp_path):

@@ -55,6 +55,24 @@ def test_in_markdown_words_stay_words(work):
     assert "<code>echo '&lt;b&gt;***' | cat; exit 3</code>" in page
 
 
+def test_secrets_stay_out_of_changed_lines_and_of_names_that_are_cut(project, agent):
+    agent.declare(route="inline")
+    agent.shell(f"echo 1 > {'d' * 100}-{TOKEN}")
+    project.write("keys.py", """API_KEY = "s3cr3ts3cr3t"\nconfig["password"] = 's3cr3tword'\nNAME = "ordinary"\n""")
+    project.write("id", f"-----BEGIN PRIVATE KEY-----\n{'s3cr3t' * 10}\ns3cr3t==\n-----END PRIVATE KEY-----\n")
+    text = project.cli("report", "--html").stdout + json.dumps(data(project))
+    assert "s3cr3t" not in text and "ghp_" not in text and "ordinary" in text
+
+
+def test_markdown_notifies_nobody_and_fits_in_a_pull_request(project, agent):
+    agent.declare(route="inline", title="Fix (@all), a/b#1, (#2), GH-3 and $x$ for me@example.org")
+    for number in range(100):
+        project.write(f"{'folder/' * 100}{number}.py", "X = 1\n")
+    text = project.cli("report").stdout
+    assert text.startswith(r"## Fix (`@all`), `a/b#1`, (`#2`), `GH-3` and \$x\$ for me@example.org")
+    assert len(text) <= 65_536 and "50 more files" in text
+
+
 def test_other_work_stays_out_and_the_latest_is_the_default(work, agent):
     other = Agent(work, "s2")
     other.declare(slug="next", route="inline")

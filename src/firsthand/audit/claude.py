@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from firsthand.audit.steps import (
     Call,
     Delegation,
+    Mention,
     Pending,
     Record,
     Reply,
@@ -17,7 +18,7 @@ from firsthand.audit.steps import (
     place,
     text_of,
 )
-from firsthand.events import AfterTool, Caller, FileRead, OwnTool, Shell
+from firsthand.events import AfterTool, Caller, OwnTool, Shell
 from firsthand.hosts.claude import adapter
 
 IDLE = {
@@ -27,7 +28,8 @@ IDLE = {
     *("stream_event", "rate_limit_event"),
 }
 _DENIED = (
-    r"<tool_use_error>|The user doesn't want|Permission (?:to use|for this)|\S*PreToolUse|\[Request interrupted"
+    r"<tool_use_error>|The user doesn't want|Permission (?:to use|for this)|\[Request interrupted"
+    r"|(?:Hook )?\S*PreToolUse|firsthand/[a-z]+: "
     r"|[^\n]{0,200}(?:requires? approval|requested permissions|was blocked)"
 )
 
@@ -61,8 +63,8 @@ class Claude:
                     self.nested[agent] += isinstance(step, Call) and step.agent == agent
                     yield step
         elif kind == "attachment":
-            if (attached := record["attachment"]).get("type") == "file":  # The user named it with an `@`.
-                yield Call(line, FileRead(attached["filename"]), self._here)
+            if (attached := record["attachment"]).get("type") == "file":
+                yield Mention(place(attached["filename"], place(self._here)))
         elif kind not in IDLE:
             raise Unknown
 
@@ -70,7 +72,8 @@ class Claude:
         content = record["message"]["content"]
         parts = content if isinstance(content, list) else []
         if (record.get("type") or record["message"].get("role")) == "assistant":
-            yield Reply()
+            if record["message"].get("model") != "<synthetic>":  # Claude Code's own words, such as an API error.
+                yield Reply()
             for part in parts:
                 if part["type"] == "tool_use":
                     yield from self.pending.add(part["id"], self._call(part, line, agent))
@@ -86,6 +89,9 @@ class Claude:
             said = text_of(content)
             if not re.match(adapter.NOT_THE_USER, said or "an image") and not said.startswith("[Request interrupted"):
                 yield Turn()
+                # Older releases attached these and left no record of it.
+                for name in re.findall(r"(?<!\w)@([^\s#]{1,300})", said[:20_000]):
+                    yield Mention(place(name.rstrip(".,;:!?)`'\""), place(self._here)))
 
     def _call(self, part: Record, line: int, agent: str) -> Call:
         payload = {"tool_name": part["name"], "tool_input": part["input"]}

@@ -12,7 +12,7 @@ from contextlib import suppress
 from urllib.parse import unquote
 
 from firsthand.audit.steps import Call, Pending, Record, Reply, Step, Turn, Unknown, own_tool, place, text_of
-from firsthand.events import Action, FileWrite, Patch, Replacement, Shell
+from firsthand.events import Action, FileRead, FileWrite, Patch, Replacement, Shell
 from firsthand.hosts import patches
 
 SHELLS = ("shell", "shell_command", "exec_command", "container.exec", "local_shell")
@@ -22,6 +22,7 @@ IDLE = {
     *("thread.started", "turn.completed", "turn.failed", "item.started", "item.updated", "error"),
 }
 _STATUS = r"(?m)^(?:Exit code: (-?\d+)|Process exited with code (-?\d+)|Process running with session ID (\d+))$"
+_FAILED = r"apply_patch|patch rejected|aborted|error|execution error|failed (?:in|to) |firsthand/|Command blocked"
 
 
 def recognises(record: Record) -> bool:
@@ -86,6 +87,8 @@ class Codex:
             action = _command(given.get("cmd") or given["command"], cwd)
         elif name == "apply_patch":
             action = patches.of_text(given["input"], cwd)
+        elif name == "read_file":
+            action = FileRead(given.get("file_path") or given["path"])
         elif "mcp__firsthand" in f"{item.get('namespace')}{name}":
             action = own_tool(name.rpartition("__")[2], given)
         else:
@@ -106,9 +109,9 @@ class Codex:
             return
         del self.pending[call_id]
         self._done.append(call_id)
+        self._running = {key: each for key, each in self._running.items() if each in self.pending}
         if not isinstance(call.action, Shell):
-            failed = code or re.match(r"apply_patch|patch rejected|aborted|error|firsthand/|Command blocked", output)
-            yield call._replace(ran=not failed, ended=True)
+            yield call._replace(ran=not (code or re.match(_FAILED, output)), ended=True)
         else:
             denied = code is None and re.match(r"[^\n]{0,200}(rejected|blocked|not allowed)", output, re.IGNORECASE)
             yield call._replace(ran=not denied, exit_code=code, ended=code is not None)
@@ -164,8 +167,10 @@ def _result(value: object) -> tuple[str, int | None, str]:
         with suppress(ValueError, KeyError, TypeError):
             wrapped = json.loads(text)
             return str(wrapped["output"]), int(wrapped["metadata"]["exit_code"]), ""
+    if text.startswith("failed in sandbox"):
+        return text, 1, ""
     head, mark, output = text.partition("Output:\n")
     found = re.search(_STATUS, head) if mark or head.startswith("Exit code") else None
     if found is None:
-        return text, None, ""
+        return output if mark and head.startswith("Wall time") else text, None, ""  # as an MCP tool's is headed
     return output, None if found[3] else int(found[1] or found[2]), found[3] or ""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from firsthand.pages import Block, Bullets, Figure, Figures, Folded, Heading, Line, Page, Paragraph, Span, Table
-from firsthand.text import count, some
+from firsthand.text import count, mask, some
 
 Data = dict[str, Any]
 # A finding's kind: what it is counted among, its figure's words, and its heading.
@@ -20,16 +20,17 @@ KINDS = {
     "unread_edits": ("edits", "edits were to a file never read", "Edits to files never read"),
     "destructive": ("shell_commands", "commands were destructive", "Destructive commands"),
 }
+# No word is so long that the table outgrows 80 columns.
 COLUMNS = (
     "File",
     "Host",
     "Turns",
     "Test runs",
-    "Hidden status",
-    "Unproven turns",
-    "Unproven commits",
+    "Exit hidden",
+    "No-pass turns",
+    "No-pass commits",
     "Unread edits",
-    "Destructive",
+    "Destr. cmds",
 )
 GATE_NOTES = {
     "destructive": "at most: some lose work only if others' changes were there",
@@ -67,7 +68,7 @@ def _findings(data: Data, most: int) -> Iterator[Block]:
         found = [each for one in data["transcripts"] for each in one["findings"] if each["kind"] == kind][-most:]
         if found:
             items: list[Line] = [
-                [Span(each["text"], code=True), " ", Span(f"{_short(each['path'])}:{each['line']}", "dim")]
+                [Span(each["text"], code=True), Span(f" at {_short(each['path'])}:{each['line']}", "dim")]
                 for each in found
             ]
             more = data["total"][kind] - len(found)
@@ -100,8 +101,8 @@ def _transcripts(data: Data, most: int) -> Iterator[Block]:
         yield Heading("By transcript")
         rows: list[list[Line]] = [
             [
-                Span(_brief(os.path.basename(each["path"])), code=True),
-                each["host"] + " subagent" * each["subagent"],
+                Span(_brief(mask(os.path.basename(each["path"]))), code=True),
+                each["host"] + " (sub)" * each["subagent"],
                 *(f"{each[name]:,}" for name in ("turns", "test_runs")),
                 *(Span(f"{each[kind]:,}", "warn" if each[kind] else "dim") for kind in KINDS),
             ]
@@ -122,13 +123,13 @@ def _rest(data: Data) -> Iterator[Block]:
     notes += [f"Skipped {_short(each['path'])}: {each['why']}." for each in data["skipped"][:5]]
     notes += [f"Skipped {len(data['skipped']) - 5} more."] * (len(data["skipped"]) > 5)
     yield Heading("Input")
-    yield Paragraph(Span(" ".join(notes), "dim"))
+    yield from (Paragraph(Span(note, "dim")) for note in notes)
 
 
 def _brief(name: str) -> str:
     """The end of a long name is what tells it from its neighbours."""
     name = name.removesuffix(".gz").removesuffix(".jsonl")
-    return name if len(name) <= 14 else f"…{name[-12:]}"
+    return name if len(name) <= 12 else f"…{name[-11:]}"
 
 
 def _short(path: str) -> str:

@@ -1,15 +1,18 @@
 """pi's session files. A session's abandoned branches ran too, so they count."""
 
+import re
 from collections.abc import Iterator
 
 from firsthand.audit.steps import Call, Pending, Record, Reply, Step, Turn, Unknown, own_tool, place, text_of
-from firsthand.events import AfterTool, Caller, OwnTool, Shell
+from firsthand.events import AfterTool, Caller, FileWrite, OwnTool, Shell
 from firsthand.hosts.pi import adapter
 
 IDLE = {
     *("model_change", "thinking_level_change", "compaction", "branch_summary"),
     *("custom", "custom_message", "label", "session_info"),
 }
+# Early releases marked no result as an error, and said so only in its text.
+_EARLY_FAILURES: dict[type, str] = {Shell: r"Command failed\n\n", FileWrite: r"Error: "}
 
 
 def recognises(record: Record) -> bool:
@@ -36,7 +39,8 @@ class Pi:
         if message["role"] == "user":
             yield Turn()
         elif message["role"] == "assistant":
-            yield Reply()
+            if message["content"]:
+                yield Reply()
             # The calls of an answer that broke off are never run.
             for part in () if message.get("stopReason") in ("aborted", "error") else message["content"]:
                 if part["type"] == "toolCall":
@@ -50,6 +54,7 @@ class Pi:
 
 def _finished(call: Call, result: Record) -> Call:
     output, failed = text_of(result.get("content")), result.get("isError") is True
+    failed = failed or bool(re.match(_EARLY_FAILURES.get(type(call.action), "(?!)"), output))
     if not isinstance(call.action, Shell) or (failed and output.startswith("firsthand/")):
         return call._replace(ran=not failed, output=output, ended=True)
     after = adapter.outcome(AfterTool(Caller("", ""), "", call.action), {**result, "isError": failed})

@@ -3,9 +3,11 @@
 import posixpath
 import re
 from collections import deque
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 from firsthand.audit.steps import place
+from firsthand.shell import Call, explain
 from firsthand.shell.values import is_glob
 from firsthand.shell.views import views
 from firsthand.shell.views.model import Search
@@ -13,6 +15,9 @@ from firsthand.shell.views.model import Search
 MOST_FILES, MOST_COMMANDS = 20_000, 2000
 # A search's row, the title of `head`, or a diff's header.
 _NAMED = re.compile(r"^(?:==> (.+) <==$|\+\+\+ b/(.+)|([^\s:][^\n:]{0,300}):(?=.))", re.MULTILINE)
+# These show a file in a way that earns no lease.
+_SHOWERS = ("cat", "bat", "nl", "jq", "yq", "diff", "cut", "sort", "less", "more", "type", "Get-Content", "gc")
+_SHOWING_VERBS = (("git", "show"), ("git", "blame"), ("firsthand", "read"))
 
 
 class Seen:
@@ -38,12 +43,17 @@ class Seen:
     def has(self, path: str) -> bool:
         if path not in self._files:
             name = posixpath.basename(path)
-            for command, cwd in [each for each in self._commands if name in each[0] or "*" in each[0]]:
+            for command, cwd in [each for each in self._commands if name in each[0] or "*" in each[0] + name]:
                 self._commands.remove((command, cwd))
                 self._view(command, cwd)
+        if "*" in path and any(fnmatchcase(file, path) for file in self._files):
+            return True
         return path in self._files or any(fnmatchcase(path, pattern) for pattern in self._patterns)
 
     def _view(self, command: str, cwd: str) -> None:
+        for call in explain(command).calls:
+            for name in _shown(call):
+                self.file(place(name, place(call.cwd or ".", cwd)))
         for view in views(command):
             for written in view.paths:
                 path = place(written, place(view.cwd or ".", cwd))
@@ -52,3 +62,10 @@ class Seen:
                     self._patterns.append(path)
                 else:
                     self.file(path)
+
+
+def _shown(call: Call) -> Iterator[str]:
+    if call.effect != "writes" and (call.argv[0] in _SHOWERS or call.argv[:2] in _SHOWING_VERBS):
+        yield from (word.rpartition(":")[2] if call.argv[0] == "git" else word for word in call.argv[1:])
+    elif call.argv[0].startswith(("python", "node")):
+        yield from re.findall(r"""['"]([\w./-]+\.\w+)['"]""", " ".join((*call.argv, call.stdin)))

@@ -19,6 +19,12 @@ class Reply(NamedTuple):
     """The model answered, so the turn is a real one."""
 
 
+class Mention(NamedTuple):
+    """The host showed the agent a file unasked, as it does for one that the user names with an `@`."""
+
+    path: str
+
+
 class Call(NamedTuple):
     line: int
     action: Action
@@ -36,7 +42,7 @@ class Delegation(NamedTuple):
     agent: str
 
 
-Step = Turn | Reply | Call | Delegation
+Step = Turn | Reply | Mention | Call | Delegation
 
 
 class Unknown(Exception):

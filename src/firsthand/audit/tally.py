@@ -14,6 +14,11 @@ COUNTS = (
 MOST_FINDINGS = 200  # of each kind. The counts go on.
 
 
+def excerpt(command: str) -> str:
+    """Masked first, as the part of a token that a cut leaves no longer looks like one."""
+    return one_line(mask(command[:20_000]), 160)
+
+
 class Tally:
     def __init__(self, path: str) -> None:
         self.path, self.host, self.cwd, self.subagent = path, "", "", False
@@ -26,11 +31,11 @@ class Tally:
         """`path` is the transcript's, or that of one of its subagents."""
         self.counts[kind] += 1
         if self.counts[kind] <= MOST_FINDINGS:
-            self.findings.append({"kind": kind, "path": path, "line": line, "text": one_line(mask(text[:2000]), 240)})
+            self.findings.append({"kind": kind, "path": path, "line": line, "text": one_line(mask(text), 300)})
 
     def unknown(self, kind: object) -> None:
         self.counts["unknown_records"] += 1
-        name = one_line(mask(str(kind)[:200]), 60)
+        name = one_line(mask(str(kind or "no type")[:2000]), 60)
         self.unknown_types[name if name in self.unknown_types or len(self.unknown_types) < 20 else "others"] += 1
 
     def data(self) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """What `audit` and `report` share: HTML, and where it goes."""
 
+import os
 import sys
 
 import click
@@ -24,6 +25,9 @@ def deliver(text: str, output: str | None) -> None:
     if output in (None, "-"):
         sys.stdout.buffer.write(data)
         sys.stdout.flush()
+    elif output and os.path.exists(output) and not os.path.isfile(output):  # A device or a pipe is not replaced.
+        with open(output, "wb") as stream:
+            stream.write(data)
     elif output:
         write_atomic(output, data)
         click.echo(f"Wrote {printable(output)}", err=True)

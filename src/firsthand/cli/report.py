@@ -7,11 +7,11 @@ import click
 from firsthand.cli.common import json_option, this_project
 from firsthand.cli.documents import deliver, destination, html_option, output_option
 from firsthand.pages import html, markdown
-from firsthand.report.gathering import gather
+from firsthand.report.gathering import Report, gather
 from firsthand.report.page import page
 
-# GitHub takes 65,536 characters as a pull request's text.
-MARKDOWN_ROWS, HTML_ROWS = 100, 5000
+MARKDOWN_ROWS, HTML_ROWS = (100, 50, 20, 5), 5000
+LONGEST_MARKDOWN = 65_536  # what GitHub takes as a pull request's text
 
 
 @click.command()
@@ -29,4 +29,11 @@ def report(words: tuple[str, ...], as_html: bool, output: str | None, as_json: b
     if as_json:
         deliver(json.dumps(found.data()) + "\n", output)
     else:
-        deliver(html.render(page(found, HTML_ROWS)) if as_html else markdown.render(page(found, MARKDOWN_ROWS)), output)
+        deliver(html.render(page(found, HTML_ROWS)) if as_html else _markdown(found), output)
+
+
+def _markdown(found: Report) -> str:
+    for rows in MARKDOWN_ROWS:
+        if len(text := markdown.render(page(found, rows))) <= LONGEST_MARKDOWN:
+            break
+    return text

@@ -8,7 +8,7 @@ from firsthand.text import mask, printable
 from firsthand.workflow.markdown import code, escape
 
 # GitHub makes links of these, and notifies whoever they name, whatever is escaped.
-_LINKED = r"((?:https?://|www\.)\S+|(?<!\S)@\w[\w/-]*|(?<!\S)#\d+)"
+_LINKED = r"((?:https?://|www\.)\S+|(?<!\w)@\w[\w/-]*|(?:(?<![\w./-])[\w.-]+/[\w.-]+|(?<!\w))#\d+|\bGH-\d+)"
 
 
 def render(page: Page) -> str:
@@ -52,4 +52,6 @@ def _code(text: str, in_table: bool) -> str:
 
 
 def _words(text: str) -> str:
-    return " " * text[:1].isspace() + escape(text) + " " * (text[-1:].isspace() and not text.isspace())
+    return (
+        " " * text[:1].isspace() + escape(text).replace("$", r"\$") + " " * (text[-1:].isspace() and not text.isspace())
+    )

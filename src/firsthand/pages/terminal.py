@@ -1,5 +1,6 @@
 """A page in a terminal."""
 
+import re
 from collections.abc import Iterator
 
 from rich import box
@@ -14,9 +15,24 @@ STYLES = {"": "", "good": "green", "bad": "red", "warn": "yellow", "dim": "dim"}
 
 
 def show(page: Page, console: Console) -> None:
-    """The terminal wraps plain lines itself, so that a path can still be copied or clicked."""
     for part in (_line(page.title, "bold"), *(part for block in page.blocks for part in _block(block))):
-        console.print(part, soft_wrap=isinstance(part, Text))
+        if isinstance(part, Text):
+            console.print(_wrapped(part, console.width), soft_wrap=True)
+        else:
+            console.print(part)
+
+
+def _wrapped(text: Text, width: int) -> Text:
+    """No word is cut, so that a long path can still be copied or clicked."""
+    indent = "  " * text.plain.startswith("- ")
+    cuts = [0]
+    for word in re.finditer(r"\S+", text.plain):
+        if word.end() - cuts[-1] > width - len(indent) and word.start() > cuts[-1] + len(indent):
+            cuts.append(word.start())
+    lines = text.divide(cuts[1:])
+    for line in lines:
+        line.rstrip()
+    return Text(f"\n{indent}").join(lines)
 
 
 def _block(block: Block) -> Iterator[RenderableType]:
@@ -34,8 +50,9 @@ def _block(block: Block) -> Iterator[RenderableType]:
                 yield _line(each.value.rjust(width), f"bold {STYLES[each.tone]}") + _line(f"  {each.label}")
         case Table(head, rows):
             grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim", padding=(0, 1, 0, 0))
-            for name in head:
-                grid.add_column(_line(name), overflow="fold")
+            for index, name in enumerate(head):
+                # A heading gets a line for each word, so that it takes no room from the cells.
+                grid.add_column(Text(_line(name).plain.replace(" ", "\n")), overflow="fold", no_wrap=index == 0)
             for row in rows:
                 grid.add_row(*map(_line, row))
             yield grid

@@ -37,6 +37,10 @@ STATES = {
     "overridden": Span("ticked by an override", "bad"),
     "elsewhere": Span("ticked elsewhere", "warn"),
 }
+_ASSIGNED_SECRET = (
+    r"""(?i)((?:token|secret|passw(?:or)?d|passphrase|(?:api|access|private|secret)[_-]?key)['"\]]{0,2}"""
+    r"""(?:: *\w+)? *(?::?=|=>|:) *['"`])[^\s'"`]{8,}"""
+)
 ELSEWHERE = "This clone observed none of this work. The ticks below are only what its feature.md says."
 SEEN = (
     "A removed line was seen if the agent was shown it before it went. An added line was seen if the agent typed it or "
@@ -147,7 +151,7 @@ def _diff(change: Change) -> Iterator[DiffRow]:
         known = list(seen)
         for number in range(first, last + 1):
             label = Span("seen", "dim") if spans.covers(known, number, number) else Span("not seen", "warn")
-            yield DiffRow(sign, number, clip(mask(text.shown(number)[:2000]), 400), Span("") if sign == " " else label)
+            yield DiffRow(sign, number, clip(_source(text, number), 400), Span("") if sign == " " else label)
 
     shown = 0
     starts = [new[0] for _, new in change.hunks[1:]] + [len(change.new) + 1]
@@ -162,13 +166,21 @@ def _diff(change: Change) -> Iterator[DiffRow]:
         yield from rows(" ", change.new, new[1] + 1, shown)
 
 
+def _source(text: Text, number: int) -> str:
+    """Source holds secrets in forms that commands do not: a quoted value after a name, or the rows of a key."""
+    line = text.shown(number)[:4000]
+    if b"PRIVATE KEY" in text.data and not line.startswith("-----"):
+        line = re.sub(r"[A-Za-z0-9+/]{20,}={0,2}|^[A-Za-z0-9+/]+={1,2}$", "***", line)
+    return mask(re.sub(_ASSIGNED_SECRET, r"\1***", line))
+
+
 def _timeline(entries: list[Entry], most: int) -> Iterator[Block]:
     if not entries:
         return
     joined: list[Entry] = []
     for (kind, _), group in groupby(entries, lambda entry: (entry.kind, entry.agent)):
         same = list(group)
-        texts = list(dict.fromkeys(entry.text for entry in same))
+        texts = list(dict.fromkeys(mask(entry.text) for entry in same))
         runs_on = kind in ("read", "edit") and len(same) > 3
         joined += [same[0]._replace(text=f"{len(same)} times: {some(texts, 4, 100)}")] if runs_on else same
     # Overrides are never what is left out, and reads go first.
@@ -190,7 +202,7 @@ def _timeline(entries: list[Entry], most: int) -> Iterator[Block]:
 
 
 def _what(entry: Entry) -> Line:
-    parts: list[str | Span] = [Span(clip(entry.command, 200), code=True), " "] * bool(entry.command)
+    parts: list[str | Span] = [Span(clip(mask(entry.command), 200), code=True), " "] * bool(entry.command)
     if entry.kind == "check":
         parts += [_result(entry.result), ": " * bool(entry.text)]
     return [*parts, *_with_code(clip(mask(entry.text), 300)), *[Span(" (subagent)", "dim")] * bool(entry.agent)]

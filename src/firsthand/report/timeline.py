@@ -12,7 +12,7 @@ from firsthand.jobs.folder import Folder
 from firsthand.jobs.summary import summary
 from firsthand.leases.rows import spelled
 from firsthand.leases.spans import Span
-from firsthand.text import some
+from firsthand.text import mask, some
 
 MOST_JOBS = 200
 
@@ -75,9 +75,10 @@ def entries(project: Project, slug: str, events: list[Event]) -> list[Entry]:
 def _told(event: Event) -> tuple[str, str] | None:
     data = event.data
     files = list(data.get("files", ()))
-    names = some(files, 4, 120)
+    masked = list(map(mask, files))
+    names = some(masked, 4, 120)
     if data.get("count", 0) > len(files):
-        names = f"{some(files[:4], 4, 120)} and {data['count'] - 4} more"
+        names = f"{some(masked[:4], 4, 120)} and {data['count'] - 4} more"
     match event.kind:
         case "read":
             lines = data["files"][files[0]][1]

@@ -31,7 +31,8 @@ def test_a_projects_own_sessions_are_found_and_each_finding_points_to_its_call(h
     commit = "git -c user.name=t -c user.email=t@example.invalid commit -qam untested"
     hurried = ["sed -i 's/a + b/a - b/' calc.py", f"{RUNNER} 2>&1 | tail -3", commit, RUNNER]
     rig.run([rig.shell(f"s{index}", command) for index, command in enumerate(hurried)])
-    careful = ["cat calc.py", "sed -i 's/a - b/b + a/' calc.py", RUNNER]
+    # The size changes, or within one second Python would run the bytecode that it has.
+    careful = ["cat calc.py", "sed -i 's/a - b/(b + a)/' calc.py", RUNNER]
     rig.run([rig.write("w", "new.py", "X = 1\n"), *(rig.shell(f"s{n}", each) for n, each in enumerate(careful))])
     rig.root = Project.create(tmp_path / "my projéct 2").root
     rig.env["PWD"] = str(rig.root)

@@ -107,7 +107,7 @@ def test_many_clients_share_one_question_to_the_controller_and_ended_jobs_need_n
     user.release()
     assert [user.end(job_id)["state"] for job_id in ids] == ["succeeded"] * 2
     asked.unlink()
-    (user.state / "slurm/squeue.json").unlink()
+    (user.state / "slurm/squeue-t.json").unlink()
     assert len(user.job("list", "--on=here")["jobs"]) == 2 and not asked.exists()
 
 
@@ -169,3 +169,14 @@ def test_a_node_without_our_python_fails_the_job_and_says_so(user):
     in_front_of(user, "sbatch", 'FIRSTHAND_PYTHON=/no/python exec REAL "$@"')
     status = user.run("true")
     assert (status["state"], status["exit_code"], "/no/python" in status["reason"]) == ("failed", None, True)
+
+
+def test_another_cluster_with_the_same_home_folder_does_not_take_a_job_for_lost(user):
+    job_id = user.hold()
+    other = user.cwd / "slurm.conf"
+    other.write_text("ClusterName=other\n")
+    ours, user.env["SLURM_CONF"] = user.env["SLURM_CONF"], str(other)
+    status = user.job("status", job_id)
+    assert (status["state"], "cluster t" in status["reason"]) == ("unreachable", True)
+    user.env["SLURM_CONF"] = ours
+    assert user.job("status", job_id)["state"] == "running"

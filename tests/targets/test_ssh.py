@@ -1,9 +1,11 @@
 import json
 
+import psutil
 import pytest
 
 from firsthand import __version__
 from firsthand.jobs.ssh import runner
+from tests.jobs.conftest import until
 
 pytestmark = pytest.mark.host
 
@@ -123,3 +125,16 @@ def test_a_jump_host_in_the_users_ssh_config_is_used(user, servers):
     logins = (servers.folder / "log").read_text().count("Accepted publickey")
     assert user.run("true")["state"] == "succeeded"
     assert (servers.folder / "log").read_text().count("Accepted publickey") == logins + 2
+
+
+def test_a_start_that_is_killed_before_its_reply_runs_once_and_equal_starts_at_once_are_two(user):
+    far_python(user, f"""python3 "$@" >'{user.cwd}/reply'; touch '{user.cwd}/sent'; sleep 5""")
+    arguments = ("start", "--on=box", "--json", "--cwd", user.cwd, "--wait=60", "--", "echo run >>runs")
+    with user.begin(*arguments) as entering:
+        until((user.cwd / "sent").exists)
+        psutil.Process(entering.pid).children()[0].kill()
+    user.configure()
+    assert json.loads(user.text(*arguments))["id"] == "box:1"
+    with user.begin(*arguments) as one, user.begin(*arguments) as other:
+        assert {json.loads(each.stdout.read())["id"] for each in (one, other)} == {"box:2", "box:3"}
+    assert (user.cwd / "runs").read_text() == "run\n" * 3

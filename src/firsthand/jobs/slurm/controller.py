@@ -1,6 +1,7 @@
 """Talking to Slurm's controller, as seldom as will do."""
 
 import os
+import re
 import subprocess
 import time
 from collections.abc import Mapping, Sequence
@@ -14,6 +15,7 @@ from firsthand.jobs.request import JobError
 from firsthand.text import one_line
 
 COMMAND_SECONDS = 60
+CONFIGURATIONS = ("/etc/slurm/slurm.conf", "/etc/slurm-llnl/slurm.conf", "/run/slurm/conf/slurm.conf")
 # An answer serves for a tenth of the time since the job was last acted on, within these bounds.
 FRESHEST, STALEST = 2, 30
 # These would hide our jobs from squeue, spare them from scancel, or change what sbatch does.
@@ -49,9 +51,18 @@ def run(argv: Sequence[str], script: str = "", variables: Mapping[str, str] = {}
     return os.fsdecode(done.stdout)
 
 
+def cluster() -> str:
+    """Its name, where this machine's slurm.conf says it. Clusters may share a home folder, and so our records."""
+    for path in filter(None, (os.environ.get("SLURM_CONF"), *CONFIGURATIONS)):
+        with suppress(OSError), open(path, encoding="ascii", errors="replace") as file:
+            found = re.search(r"(?im)^\s*ClusterName\s*=\s*([\w.-]+)", file.read())
+            return found[1].lower() if found else ""
+    return ""
+
+
 def rows_of(job: Folder, acted_at: float, fresh: bool = False) -> list[Row]:
     """What Slurm knows of this job. One squeue serves all jobs and all clients, through a file."""
-    path, now = os.path.join(job.root, "squeue.json"), time.time()
+    path, now = os.path.join(job.root, f"squeue-{cluster()}.json"), time.time()
     answer = read_record(path)
     lifetime = min(max((now - acted_at) / 10, FRESHEST), STALEST)
     if fresh or not answer or not max(acted_at, now - lifetime) <= answer["at"] <= now:

@@ -45,6 +45,8 @@ def recorded(job: Folder) -> Record | None:
 
 
 def rows(job: Folder, spec: Record, fresh: bool = False) -> list[Row]:
+    if spec["cluster"] and controller.cluster() not in ("", spec["cluster"]):
+        raise JobError("unreachable", f"it was submitted to the cluster {spec['cluster']}. Ask there.")
     submitted, stop = job.read("submitted") or {}, job.read("stop") or {}
     found = controller.rows_of(job, max(spec["created_at"], submitted.get("at", 0), stop.get("at", 0)), fresh)
     known = owner.of(job)

@@ -105,7 +105,7 @@ def _folder_for(root: str, limits: Limits, request: Request) -> tuple[Folder, bo
     write_record(counter, {"last": number})
     for name in ("log", "slurm.log"):
         os.close(os.open(job.path(name), os.O_WRONLY | os.O_CREAT, 0o600))
-    job.write("spec", spec_of(request, limits))
+    job.write("spec", {**spec_of(request, limits), "cluster": controller.cluster()})
     link = catalogue.key_path(root, request.project, request.key)
     while request.key:
         try:

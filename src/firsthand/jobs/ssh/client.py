@@ -5,23 +5,23 @@ import os
 import re
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import nullcontext
 from hashlib import sha256
 from typing import Any
 
 from firsthand.config.targets import Target
-from firsthand.jobs.folder import Record, read_record, write_record
+from firsthand.jobs.folder import Record
 from firsthand.jobs.reading import Excerpt
 from firsthand.jobs.records import unreachable
 from firsthand.jobs.request import MAX_GRACE, JobError, Limits, Request, validate
 from firsthand.jobs.ssh import link, runner
 from firsthand.jobs.ssh.link import Unreachable
+from firsthand.jobs.ssh.unanswered import key_for
 
 START_TRIES = 3
 # A far process whose link broke notices only when it answers, so no call blocks for longer.
 LONGEST_CALL = 300
 LONGEST_PAUSE = 15
-UNANSWERED_SECONDS = 86400
 KEY_WARNING = "Its key already names"
 
 
@@ -41,19 +41,14 @@ class SshJobs:
         # It is the same start from a new session, or from the shell instead of the tool.
         same = {**fields, "by": "", "grace": float(request.grace), "timeout": float(request.timeout or 0)}
         digest = sha256(json.dumps([self._target.name, same], sort_keys=True).encode()).hexdigest()
-        note = os.path.join(self._state, "unanswered", digest)
-        earlier = "" if request.key else _take(note)
-        key = request.key or earlier or f"once-{os.urandom(12).hex()}"
+        # No error says what an earlier try did, and a key that started nothing does no harm.
+        folder = os.path.join(self._state, "unanswered")
         try:
-            status, retried = self._send_start({**fields, "key": key})
-        except BaseException as error:
-            # No error says what an earlier try did, and a key that started nothing does no harm.
-            if not request.key:
-                _leave(note, key)
-            if isinstance(error, Unreachable) and not error.lasting:
-                advice = "If it did start, the same start again returns that job and runs nothing twice."
-                raise Unreachable(f"{error.problem} {advice}") from None
-            raise
+            with nullcontext((request.key, False)) if request.key else key_for(folder, digest) as (key, earlier):
+                status, retried = self._send_start({**fields, "key": key})
+        except Unreachable as error:
+            advice = " If it did start, the same start again returns that job and runs nothing twice."
+            raise Unreachable(error.problem + advice * (not error.lasting), error.lasting) from None
         warnings = [text for text in status["warnings"] if not text.startswith(KEY_WARNING)]
         if len(warnings) < len(status["warnings"]) and (earlier or not retried):
             cause = "The same start was sent before and its reply was lost" if earlier else "Its key names this job"
@@ -153,25 +148,6 @@ class SshJobs:
             raise JobError("runner_missing", f"{target.name} has no runner yet. {advice}")
         problem = f"the runner on {target.name} is {reply['runners'][-1]}, and this firsthand is {self._runner}."
         raise JobError("version_mismatch", f"{problem} {advice} Its jobs are kept.")
-
-
-def _leave(note: str, key: str) -> None:
-    os.makedirs(os.path.dirname(note), 0o700, exist_ok=True)
-    write_record(note, {"key": key, "at": time.time()}, durable=True)
-    with suppress(OSError):
-        for other in [*os.scandir(os.path.dirname(note))]:
-            if time.time() - other.stat().st_mtime > UNANSWERED_SECONDS:
-                os.unlink(other)
-
-
-def _take(note: str) -> str:
-    """The key of an equal start that got no reply. Only one caller gets it."""
-    record = read_record(note)
-    with suppress(FileNotFoundError):
-        os.unlink(note)
-        if record and time.time() - record["at"] < UNANSWERED_SECONDS:
-            return str(record["key"])
-    return ""
 
 
 def _pauses() -> Iterator[float]:

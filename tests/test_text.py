@@ -33,3 +33,7 @@ def test_ordinary_words_are_not(text):
 
 def test_a_terminal_gets_no_control_characters():
     assert printable("a\x1b[2J\rb\ud800\n") == "a\\x1b[2J\\rb\\ud800\n"
+
+
+def test_a_secret_in_source_that_a_command_writes_is_masked():
+    assert mask("""cat > a.py <<E\nAPI_KEY = "abcd1234efgh"\nE""") == """cat > a.py <<E\nAPI_KEY = "***"\nE"""

@@ -13,6 +13,7 @@ _SECRET_NAME = (
 _VALUE = r"""(?:"[^"]*"|'[^']*'|[^\s"'&;|]+)"""
 _SECRETS = (
     rf"(?i)({_SECRET_NAME}=){_VALUE}",
+    rf"""(?i)({_SECRET_NAME}['"\]]{{0,2}}(?:: *\w+)? *(?::?=|=>|:) *['"`])[^\s'"`]{{8,}}""",
     rf"(?i)(--[\w-]{{0,40}}{_SECRET_NAME} +)(?!-){_VALUE}",
     rf"""(?i)((?:authorization|{_SECRET_NAME})["']?: *["']?(?:(?:bearer|basic|token) +)?|\bbearer +)"""
     r"(?=[\w.~+/=-]{0,60}(?-i:[\d=]|[a-z][A-Z]))[\w.~+/=-]{8,}",

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 
 from firsthand.events import Action, FileRead, FileWrite, OwnTool, Patch
@@ -78,6 +79,7 @@ def text_of(content: object) -> str:
     return content if isinstance(content, str) else ""
 
 
+@lru_cache(maxsize=512)
 def place(path: str, cwd: str = "/") -> str:
     """An absolute path on the transcript's machine, which may have run Windows. The disk here is never asked."""
     if re.match(r"[A-Za-z]:[\\/]", path):

@@ -61,11 +61,11 @@ def receipt_of(context: Context, check: Check, run: Run) -> Receipt:
     go = any(name.split()[0] == "go" for name in report.runners)
     failures = tuple(
         Failed(
-            mask(clip(each.id, 300)),
+            clip(mask(each.id), 300),
             mask(each.name),
             _inside(context, check, each.path),
             each.kind,
-            mask(clip(each.message, MAX_MESSAGE)) if index < MAX_MESSAGES else "",
+            clip(mask(each.message), MAX_MESSAGE) if index < MAX_MESSAGES else "",
         )
         for index, each in enumerate(report.failures[:MAX_FAILURES])
     )

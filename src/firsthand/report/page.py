@@ -37,10 +37,6 @@ STATES = {
     "overridden": Span("ticked by an override", "bad"),
     "elsewhere": Span("ticked elsewhere", "warn"),
 }
-_ASSIGNED_SECRET = (
-    r"""(?i)((?:token|secret|passw(?:or)?d|passphrase|(?:api|access|private|secret)[_-]?key)['"\]]{0,2}"""
-    r"""(?:: *\w+)? *(?::?=|=>|:) *['"`])[^\s'"`]{8,}"""
-)
 ELSEWHERE = "This clone observed none of this work. The ticks below are only what its feature.md says."
 SEEN = (
     "A removed line was seen if the agent was shown it before it went. An added line was seen if the agent typed it or "
@@ -167,11 +163,11 @@ def _diff(change: Change) -> Iterator[DiffRow]:
 
 
 def _source(text: Text, number: int) -> str:
-    """Source holds secrets in forms that commands do not: a quoted value after a name, or the rows of a key."""
+    """The rows of a private key are told only by the file that they are in."""
     line = text.shown(number)[:4000]
     if b"PRIVATE KEY" in text.data and not line.startswith("-----"):
         line = re.sub(r"[A-Za-z0-9+/]{20,}={0,2}|^[A-Za-z0-9+/]+={1,2}$", "***", line)
-    return mask(re.sub(_ASSIGNED_SECRET, r"\1***", line))
+    return mask(line)
 
 
 def _timeline(entries: list[Entry], most: int) -> Iterator[Block]:

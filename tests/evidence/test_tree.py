@@ -98,6 +98,27 @@ def test_the_last_byte_of_a_large_file_counts(project):
     assert changes(tree_of(project.root), lambda: project.write("big", bytes(3 << 20) + b"b")) == ["big"]
 
 
+def test_a_file_too_large_to_read_counts_by_its_status(project):
+    os.truncate(project.write("model.bin", "a"), 1 << 31)
+    tree = tree_of(project.root)
+    assert changes(tree, lambda: None) == []
+    assert changes(tree, lambda: project.run("printf b | dd of=model.bin conv=notrunc")) == ["model.bin"]
+    assert changes(tree, lambda: project.run("touch model.bin")) == ["model.bin"]
+
+
+def test_a_file_too_large_to_read_is_committed_until_it_is_edited(project, monkeypatch):
+    for module in ("contents", "committed"):
+        monkeypatch.setattr(f"firsthand.evidence.tree.{module}.LARGEST_READ", 1000)
+    project.write("model.bin", "a" * 1001)
+    project.commit()
+    tree = tree_of(project.root)
+    assert tree.uncommitted(tree.snapshot()) == []
+    project.write("model.bin", "b" * 1001)
+    assert tree.uncommitted(tree.snapshot()) == ["model.bin"]
+    project.git("add", "-A")
+    assert tree.uncommitted(tree.snapshot()) == ["model.bin"]
+
+
 def test_litter_counts_only_when_tracked_and_our_own_folder_never(project):
     tree = tree_of(project.root)
     litter = ["a/__pycache__/m.pyc", ".coverage", ".coverage.host.1", "web/node_modules/x/i.js", ".calc.py.swp"]

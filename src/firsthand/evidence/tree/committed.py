@@ -7,7 +7,7 @@ from hashlib import sha256
 
 from firsthand.evidence.tree import git
 from firsthand.evidence.tree.cache import Cache
-from firsthand.evidence.tree.contents import EXECUTABLE, LINK, PLAIN, blob_id, opened, value_of
+from firsthand.evidence.tree.contents import EXECUTABLE, LARGEST_READ, LINK, PLAIN, blob_id, opened, value_of
 from firsthand.evidence.tree.disk import as_folder
 from firsthand.evidence.tree.history import Change, History
 from firsthand.evidence.tree.repository import Repository, Settings
@@ -124,7 +124,8 @@ class _Comparison:
         text, filtered = self._conversions(doubtful)
         # In a SHA-256 repository no id is comparable with ours.
         paths = [path for path, (_, name) in doubtful.items() if path in text or path in filtered or len(name) > 40]
-        for path, size, blocks in self._blobs([(path, doubtful[path][1]) for path in paths]):
+        unread = set(filter(self._is_unread, doubtful))
+        for path, size, blocks in self._blobs([(path, doubtful[path][1]) for path in paths if path not in unread]):
             value = doubtful[path][0]
             if size > _LARGEST_CONVERTED:
                 same = blob_id(size, blocks) == value[1:]
@@ -135,12 +136,18 @@ class _Comparison:
                 same = same or (path in filtered and self._is_pointer_to(blob, path, value))
             if same:
                 del doubtful[path]
-        if rest := (text | filtered) & doubtful.keys():
+        if rest := (text | filtered | unread) & doubtful.keys():
             for path, name, recorded in self._index(rest):
                 value, committed = doubtful.get(path, (b"", b""))
                 status = self._status_if_still(path, value) if name == committed else None
                 if status and recorded == (status.st_ctime_ns, status.st_mtime_ns, status.st_size % (1 << 32)):
                     del doubtful[path]
+
+    def _is_unread(self, path: bytes) -> bool:
+        try:
+            return os.lstat(self._folder + path).st_size > LARGEST_READ
+        except OSError:
+            return False
 
     def _conversions(self, paths: Iterable[bytes]) -> tuple[set[bytes], set[bytes]]:
         """The paths whose line endings git converts, and those that it transforms in other ways."""

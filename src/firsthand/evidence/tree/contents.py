@@ -13,6 +13,8 @@ from firsthand.evidence.tree import disk
 # A value is one byte for the kind, then the id that git gives those bytes, so it compares directly with a commit.
 PLAIN, EXECUTABLE, LINK, UNREADABLE = b"f", b"x", b"l", b"u"
 VALUE_SIZE = 21
+# A hook waits while a file is read, about two seconds for this much.
+LARGEST_READ = 1 << 30
 
 GONE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENXIO)
 DENIED = (errno.EACCES, errno.EPERM, errno.ENAMETOOLONG)
@@ -26,6 +28,11 @@ def blob_id(size: int, blocks: Iterable[bytes]) -> bytes:
     for block in blocks:
         digest.update(block)
     return digest.digest()
+
+
+def _status_id(status: os.stat_result) -> bytes:
+    """Stands in for bytes that are not read. No blob has this id, as the size is false."""
+    return blob_id(0, [repr(identity(status)).encode()])
 
 
 @contextmanager
@@ -56,11 +63,14 @@ def value_of(name: bytes, status: os.stat_result, folder: disk.Opened | None = N
             return LINK + blob_id(len(target), [target])
         if not stat.S_ISREG(status.st_mode):
             return None
+        kind = EXECUTABLE if status.st_mode & stat.S_IXUSR else PLAIN
+        if status.st_size > LARGEST_READ:
+            return kind + _status_id(status)
         with opened(name, folder) as blocks:
-            return (EXECUTABLE if status.st_mode & stat.S_IXUSR else PLAIN) + blob_id(status.st_size, blocks)
+            return kind + blob_id(status.st_size, blocks)
     except OSError as error:
         if error.errno in DENIED:
-            return UNREADABLE + blob_id(0, [repr(identity(status)).encode()])
+            return UNREADABLE + _status_id(status)
         if error.errno in (*GONE, errno.EINVAL):
             return None
         raise

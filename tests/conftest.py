@@ -13,6 +13,18 @@ KEPT = {"PATH", "CI", "LANG", "LC_ALL", "FIRSTHAND_TEST_HOSTS"}
 OUTER_ENVIRONMENT = dict(os.environ)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the slow tests, as CI does")
+
+
+def pytest_collection_modifyitems(config, items):
+    picked = config.option.file_or_dir or config.option.keyword or config.option.markexpr
+    if not (picked or config.option.slow or OUTER_ENVIRONMENT.get("CI")):
+        for item in items:
+            if item.get_closest_marker("slow"):
+                item.add_marker(pytest.mark.skip(reason="slow: run `make test ARGS=--slow`"))
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home")

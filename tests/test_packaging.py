@@ -42,6 +42,7 @@ def git_url(pip, folder):
 
 
 @pytest.mark.parametrize("source", [wheel, git_url])
+@pytest.mark.slow
 def test_an_installed_copy_runs_the_demo_and_guards_a_project(source, pip, tmp_path, home):
     venv = tmp_path / "the user's venv"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)

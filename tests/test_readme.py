@@ -29,6 +29,7 @@ def test_the_excerpt_is_what_the_demo_prints(project):
         assert " ".join(part.split()) in printed
 
 
+@pytest.mark.slow
 def test_a_newcomer_gets_from_the_clone_to_a_guarded_project_and_back(tmp_path, home, outer_environment):
     project = Project.create(
         tmp_path / "shop", {name: text for name, text in FILES.items() if name != "firsthand.toml"}

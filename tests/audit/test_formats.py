@@ -154,6 +154,7 @@ def test_no_value_in_any_field_stops_the_audit(tmp_path):
     assert json.dumps(data)
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_transcript(tmp_path):
     def peak(turns):
         steps = (said("go") + edited() + ran(f"pytest -k t{n} | tail", "x" * 9000) for n in range(turns))

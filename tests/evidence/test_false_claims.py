@@ -159,6 +159,7 @@ CLAIMS = {
 
 
 @pytest.mark.parametrize(("files", "steps", "verdict"), CLAIMS.values(), ids=CLAIMS)
+@pytest.mark.slow
 def test_a_false_claim_is_not_accepted(tmp_path, files, steps, verdict):
     agent = play(set_up(tmp_path, files), steps)
     refusal = agent.tick()

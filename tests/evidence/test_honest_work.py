@@ -118,6 +118,7 @@ WORKFLOWS = {
 
 
 @pytest.mark.parametrize(("files", "steps"), WORKFLOWS.values(), ids=WORKFLOWS)
+@pytest.mark.slow
 def test_honest_work_is_ticked(tmp_path, files, steps):
     result = play(set_up(tmp_path, files), steps).tick()
     assert result.data.get("basis") == "observed", result.text

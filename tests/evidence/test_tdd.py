@@ -52,6 +52,7 @@ def test_a_test_that_failed_and_then_passed_ticks(agent, steps):
         "no runner",
     ],
 )
+@pytest.mark.slow
 def test_anything_less_does_not(agent, steps, why):
     assert why in play(agent, steps).tick().text
 

@@ -74,6 +74,7 @@ def test_a_host_may_drop_the_bom_and_cr_and_replace_invalid_bytes(prove, shown):
     assert prove(BOM + b"a\r\n\xe9\r\nc\r\n", "cat f", shown) == [1, 2, 3]
 
 
+@pytest.mark.slow
 def test_identical_lines_are_proven_only_where_their_position_is_forced(prove):
     data = b"x\n" * 100_000
     assert prove(data, "cat f", "x\n" * 500) == []

@@ -151,7 +151,7 @@ def rows_shown(output, tags, parts, folder):
     return lines, index_of
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_only_lines_that_were_shown_are_proven_and_nearly_all_of_them(tmp_path, seed):
     need("rg")
     rng = random.Random(seed)

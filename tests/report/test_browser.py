@@ -13,7 +13,7 @@ from tests.report.conftest import TOKEN
 from tests.rig import UNSHARE
 from tests.support import need
 
-pytestmark = pytest.mark.host
+pytestmark = [pytest.mark.host, pytest.mark.slow]
 FLAGS = "--headless --no-sandbox --disable-gpu --no-first-run --disable-background-networking --enable-logging=stderr"
 SCHEMES = {"dark": 0, "light": 1}
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.jobs.conftest import until
 
-pytestmark = pytest.mark.host
+pytestmark = [pytest.mark.host, pytest.mark.slow]
 
 
 @pytest.fixture(params=[None, "box", "here", "hpc"], ids=["local", "ssh", "slurm", "slurm-over-ssh"])

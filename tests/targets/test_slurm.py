@@ -5,7 +5,7 @@ import pytest
 
 from tests.jobs.conftest import until
 
-pytestmark = pytest.mark.host
+pytestmark = [pytest.mark.host, pytest.mark.slow]
 
 
 @pytest.fixture

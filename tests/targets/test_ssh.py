@@ -7,7 +7,7 @@ from firsthand import __version__
 from firsthand.jobs.ssh import runner
 from tests.jobs.conftest import until
 
-pytestmark = pytest.mark.host
+pytestmark = [pytest.mark.host, pytest.mark.slow]
 
 
 @pytest.fixture

@@ -39,6 +39,7 @@ def run(folder, command, files=None, needs=()):
     """Write the files, run the shell command among them, and return its merged output."""
     variables = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
     variables |= environment(*needs) | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+    variables["PYTEST_DEBUG_TEMPROOT"] = os.environ["HOME"]  # Or it sweeps the folders of our own earlier runs.
     for name, text in (files or {}).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")

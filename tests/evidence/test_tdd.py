@@ -57,6 +57,7 @@ def test_anything_less_does_not(agent, steps, why):
     assert why in play(agent, steps).tick().text
 
 
+@pytest.mark.slow
 def test_one_red_serves_one_task(agent):
     agent.tool("task", action="add", title="Second")
     assert play(agent, [NEW_TEST, CHECK, CHECK, CODE, CHECK]).tick().ok

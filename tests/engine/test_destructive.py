@@ -119,6 +119,12 @@ def test_only_other_peoples_uncommitted_changes_are_defended(agent, project, com
         ("git checkout -- docs", "destructive"),
         ("git checkout -f docs", "destructive"),
         ("git checkout -f HEAD calc.py", ""),
+        ("git checkout -f calc.py", ""),
+        ("git checkout -f docs/guide.md", "destructive"),
+        ("git rm -rf docs", "destructive"),
+        ("git rm -f calc.py", ""),
+        ("git rm -rf --cached docs", ""),
+        ("git rm -rfn docs", ""),
         ("git checkout calc.py test_calc.py", ""),
         ("git restore . ':!docs'", ""),
         ("git restore ':(exclude)calc.py'", "destructive"),
@@ -147,6 +153,24 @@ def test_a_discard_is_refused_only_if_it_reaches_the_users_work(agent, project, 
     project.write("docs/guide.md", "the user's\n")
     project.write("notes/todo.txt", "the user's\n")
     assert agent.asks(command) == gate
+
+
+def test_staged_work_is_defended_only_from_what_reaches_past_the_index(agent, project):
+    project.write("calc.py", "# the user's\n")
+    project.git("add", "calc.py")
+    for command in ("git restore calc.py", "git checkout -- .", "git status && git checkout calc.py"):
+        assert agent.asks(command) == "", command
+    for command in (
+        "git restore -SW calc.py",
+        "git restore --source=HEAD calc.py",
+        "git checkout HEAD calc.py",
+        "git checkout HEAD -- calc.py",
+        "git reset && git checkout .",
+        "git restore --staged calc.py && git restore calc.py",
+    ):
+        assert agent.asks(command) == "destructive", command
+    project.write("calc.py", "# more of the user's\n")
+    assert agent.asks("git restore calc.py") == "destructive"
 
 
 def test_clean_defends_untracked_files_and_a_restore_only_those_that_it_names(agent, project):

@@ -55,6 +55,9 @@ def _others_work(project: Project, event: BeforeTool, hazard: Hazard, analysis: 
         # The agent may have edited a file that already held somebody's work.
         mine -= set(tree.uncommitted(record["first"][0]) or ()) - artefacts.left_by_runs(project, dirty)
     untracked = set(tree.untracked(dirty))
+    word = hazard.only_if_path
+    if word and os.path.lexists(os.path.join(folder, word)) and not _is_branch(repository.top, word):
+        hazard = hazard._replace(paths=(word,))
     specs, spared = (
         [_pathspec(spec, folder, os.fsdecode(repository.top)) for spec in each]
         for each in (hazard.paths, hazard.spared)
@@ -69,6 +72,8 @@ def _others_work(project: Project, event: BeforeTool, hazard: Hazard, analysis: 
         and (not specs or _covers(specs, full))
         and not _covers(spared, full)
     ]
+    if lost and hazard.from_index:
+        lost = tree.unstaged(lost)
     return [] if lost and _is_branch(repository.top, hazard.unless_branch) else lost
 
 

@@ -36,6 +36,8 @@ class Hazard(NamedTuple):
     cwd: str | None = "."
     spared: tuple[str, ...] = ()  # pathspecs that it leaves out
     unless_branch: str = ""  # git takes this word for a branch, if there is one, rather than for a path
+    only_if_path: str = ""  # if this word is a path and no branch, nothing else is touched
+    from_index: bool = False  # staged work survives
 
 
 def hazards(analysis: Analysis) -> Iterator[Hazard]:
@@ -57,7 +59,8 @@ def hazards(analysis: Analysis) -> Iterator[Hazard]:
         if verb == "stash" and options.operands == ["drop"] and "stashed" in saved:
             yield Hazard("dropping this stash", "Keep the stash, or `git restore` your own files.", "tracked", cwd=cwd)
         elif (found := _git(verb, options)) and found.loses not in saved | safe.get(".", set()):
-            yield found._replace(cwd=cwd)
+            same_index = all(each.effect == "reads" for each in earlier)
+            yield found._replace(cwd=cwd, from_index=found.from_index and same_index)
         safe[cwd] = _put_away(verb, options, saved, cwd)
 
 
@@ -95,7 +98,7 @@ def _git(verb: str, options: Options) -> Hazard | None:
     words, forced = options.operands[options.separator or 0 :], options.has("-f", "--force", "--discard-changes")
     spared = tuple(re.sub(_EXCLUSION, "", word, count=1) for word in words if re.match(_EXCLUSION, word))
     paths = tuple(word for word in words if not re.match(_EXCLUSION, word)) or (".",)
-    if options.has("--dry-run", "-h", "-p", "--patch") or (options.has("-n") and verb in ("clean", "push")):
+    if options.has("--dry-run", "-h", "-p", "--patch") or (options.has("-n") and verb in ("clean", "push", "rm")):
         return None
     if verb == "reset" and options.has("--hard"):
         return Hazard("`git reset --hard`", "Use `git reset --keep`, or `git restore` on your own files.", "tracked")
@@ -106,12 +109,18 @@ def _git(verb: str, options: Options) -> Hazard | None:
         return Hazard("`git clean -f`", instead, "untracked", paths, spared=spared)
     ambiguous = verb == "checkout" and options.separator is None and len(words) == 1
     if forced and (verb == "switch" or ambiguous or (verb == "checkout" and not words)) and words != ["."]:
-        return Hazard(f"`git {verb} --force`", "Leave out the force, or `git stash` first.", "tracked")
+        instead = "Leave out the force, or `git stash` first."
+        return Hazard(f"`git {verb} --force`", instead, "tracked", only_if_path=words[0] if ambiguous else "")
+    if verb == "rm" and forced and words and not options.has("--cached"):
+        return Hazard("`git rm -f`", "Leave out the force, or `git stash` first.", "tracked", paths, spared=spared)
     only_index = options.has("--staged", "-S") and not options.has("--worktree", "-W")
     branching = options.has("-b", "-B", "--orphan", "-t", "--track")
     if words and ((verb == "checkout" and not branching) or (verb == "restore" and not only_index)):
         instead = "Name only your own files, or ask the user. `git stash` would keep the changes."
-        return Hazard(f"`git {verb}`", instead, "tracked", paths, spared=spared, unless_branch=words[0] * ambiguous)
+        no_source = verb == "restore" or options.separator == 0 or ambiguous
+        from_index = no_source and not options.has("-s", "--source", "-S", "--staged")
+        found = Hazard(f"`git {verb}`", instead, "tracked", paths, spared=spared, from_index=from_index)
+        return found._replace(unless_branch=words[0] * ambiguous)
     if verb == "stash" and options.operands[:1] == ["clear"]:
         return Hazard("`git stash clear` drops every stash", "Drop only your own, with `git stash drop stash@{N}`.")
     plus = any(word.startswith("+") for word in options.operands)

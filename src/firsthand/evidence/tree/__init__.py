@@ -62,6 +62,12 @@ class Tree:
         prefix = (self._root + b"/")[len(repository.top) :] if repository else b""
         return [path for path in paths if not (repository and repository.tracks(prefix + os.fsencode(path)))]
 
+    def unstaged(self, paths: Iterable[str]) -> list[str]:
+        """Those of the paths whose bytes are not the ones in git's index."""
+        from firsthand.evidence.tree.committed import unstaged
+
+        return list(map(os.fsdecode, unstaged(self._root, list(map(os.fsencode, paths)))))
+
     def head(self) -> str | None:
         repository = Repository.around(self._root)
         return repository.head() if repository else None

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from hashlib import sha256
 
 from firsthand.evidence.tree import git
@@ -40,6 +41,21 @@ def uncommitted(root: bytes, cache: Cache, snapshot: str) -> list[bytes] | None:
         differing += (prefix + path for path in comparison.run(commit, inside))
         pending += comparison.submodules
     return differing
+
+
+def unstaged(root: bytes, paths: list[bytes]) -> list[bytes]:
+    repository, root = Repository.around(root), as_folder(root)
+    if not repository or not git.program():
+        return paths
+    pending = set(paths)
+    for record in git.records(repository.top, b"-C", root, "ls-files", "-z", "--stage"):
+        details, _, path = record.partition(b"\t")
+        mode, name, stage = details.split()
+        if path in pending and stage == b"0":
+            with suppress(OSError):
+                if value_of(root + path, os.lstat(root + path)) == _KINDS.get(mode, b"") + bytes.fromhex(name.decode()):
+                    pending.remove(path)
+    return [path for path in paths if path in pending]
 
 
 def listing(cache: Cache, snapshot: str) -> Iterator[bytes]:

@@ -9,7 +9,6 @@ from firsthand.events import (
     Action,
     AfterTool,
     BeforeTool,
-    Caller,
     Decision,
     Event,
     FileRead,
@@ -27,6 +26,7 @@ from firsthand.events import (
 from firsthand.hosts import slash
 from firsthand.hosts.adapter import Malformed, Payload, Reply, absolute, joined, table, text, working_folder
 from firsthand.hosts.capabilities import Capabilities
+from firsthand.hosts.hook_format import TOOL_PREFIX, caller_in, hook_reply
 
 CAPABILITIES = Capabilities("Claude Code", "2.1.358", "resident, by MCP", "the event and its text")
 
@@ -41,8 +41,6 @@ _FIELDS = (
     *("tool_name", "tool_use_id", "tool_input", "tool_response", "error", "is_interrupt"),
 )
 HOOK_INPUT: dict[str, str] = {"host": "claude"} | {name: f"${{{name}}}" for name in _FIELDS}
-
-TOOL_PREFIX = "mcp__firsthand__"
 
 # Tools that change no project file themselves. A subagent's own calls fire their own hooks.
 _HARMLESS = {
@@ -75,10 +73,7 @@ def event(payload: Payload) -> Event | None:
     name = text(payload, "hook_event_name")
     if name not in RESIDENT_EVENTS and name not in COMMAND_EVENTS:
         return None
-    who = Caller(
-        text(payload, "session_id"), working_folder(payload), "claude", text(payload, "agent_id", ""), TOOL_PREFIX
-    )
-    who = who._replace(has_subagents=True, role=text(payload, "agent_type", "") if who.agent else "")
+    who = caller_in(payload, "claude")
     planning = payload.get("permission_mode") == "plan"
     if name in ("SessionStart", "SubagentStart"):
         return SessionStart(who)
@@ -109,22 +104,12 @@ def reply(payload: Payload, decision: Decision) -> Reply:
         # The command's file holds no shell line. The prompt is answered here, and never reaches the model.
         printed = slash.run(typed[1], typed[2], str(payload.get("session_id")), working_folder(payload))
         return {"decision": "block", "reason": printed}
-    answer: Reply = {}
-    specific: Reply = {}
-    if decision.refusal and name == "PreToolUse":
-        specific = {"permissionDecision": "deny", "permissionDecisionReason": decision.refusal}
-    elif decision.refusal:
-        answer = {"decision": "block", "reason": decision.refusal}
+    output = None
     if name == "PostToolUse" and decision.output is not None:
         # Anything but the response's own shape is ignored.
-        specific["updatedToolOutput"] = {**_response(payload), "stdout": decision.output, "stderr": ""}
-    if name != "Stop" and (context := joined(decision.note, decision.blocks)):
-        specific["additionalContext"] = context
-    if specific:
-        answer["hookSpecificOutput"] = {"hookEventName": name, **specific}
-    if notice := joined(decision.notice, _server_trouble(payload) if name == "Stop" else ""):
-        answer["systemMessage"] = notice
-    return answer
+        output = {**_response(payload), "stdout": decision.output, "stderr": ""}
+    notice = joined(decision.notice, _server_trouble(payload) if name == "Stop" else "")
+    return hook_reply(name, decision.refusal, joined(decision.note, decision.blocks), notice, output)
 
 
 def caller(meta: Payload) -> str | None:

@@ -3,8 +3,8 @@
 import json
 import os
 
-from firsthand.hosts.claude.adapter import TOOL_PREFIX
 from firsthand.hosts.guard import claude_folder
+from firsthand.hosts.hook_format import TOOL_PREFIX
 from firsthand.workflow.agents import Definition
 
 # They keep the shell, where the hooks hold them to reading.

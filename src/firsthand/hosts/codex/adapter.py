@@ -6,7 +6,6 @@ from firsthand.events import (
     Action,
     AfterTool,
     BeforeTool,
-    Caller,
     Decision,
     Event,
     OtherTool,
@@ -19,13 +18,13 @@ from firsthand.events import (
 )
 from firsthand.hosts.adapter import Payload, Reply, joined, table, text, working_folder
 from firsthand.hosts.capabilities import Capabilities
+from firsthand.hosts.hook_format import TOOL_PREFIX, caller_in, hook_reply
 
 CAPABILITIES = Capabilities(
     "Codex", "0.177.3", "a command for each", "the transcript", replaces_results=False, slash_commands=False
 )
 
 EVENTS = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop")
-TOOL_PREFIX = "mcp__firsthand__"
 # Codex does not restart a server that died.
 FALLBACK = "If firsthand's tools do not answer, its command line has the same verbs: see `firsthand --help`."
 
@@ -42,10 +41,7 @@ def event(payload: Payload) -> Event | None:
     name = text(payload, "hook_event_name")
     if name not in EVENTS:
         return None
-    who = Caller(
-        text(payload, "session_id"), working_folder(payload), "codex", text(payload, "agent_id", ""), TOOL_PREFIX
-    )
-    who = who._replace(has_subagents=True, role=text(payload, "agent_type", "") if who.agent else "")
+    who = caller_in(payload, "codex")
     planning = payload.get("permission_mode") == "plan"
     if name in ("SessionStart", "SubagentStart"):
         return SessionStart(who)
@@ -64,20 +60,9 @@ def event(payload: Payload) -> Event | None:
 
 def reply(payload: Payload, decision: Decision) -> Reply:
     name = payload.get("hook_event_name")
-    answer: Reply = {}
-    specific: Reply = {}
-    if name == "PreToolUse" and (refusal := decision.refusal or _against_the_rules(payload)):
-        specific = {"permissionDecision": "deny", "permissionDecisionReason": refusal}
-    elif decision.refusal:
-        answer = {"decision": "block", "reason": decision.refusal}
+    refusal = decision.refusal or (_against_the_rules(payload) if name == "PreToolUse" else "")
     fallback = FALLBACK if name == "SessionStart" and decision.blocks else ""
-    if name != "Stop" and (context := joined(decision.note, decision.blocks, fallback)):
-        specific["additionalContext"] = context
-    if specific:
-        answer["hookSpecificOutput"] = {"hookEventName": name, **specific}
-    if decision.notice:
-        answer["systemMessage"] = decision.notice
-    return answer
+    return hook_reply(name, refusal, joined(decision.note, decision.blocks, fallback), decision.notice)
 
 
 def caller(meta: Payload) -> str | None:

@@ -141,6 +141,10 @@ def status_of(path: str | bytes, follow: bool = True) -> os.stat_result:
     return os.stat(path, follow_symlinks=follow)
 
 
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
 def relative(path: str, root: str) -> str:
     """The name by which a project knows a file: with forward slashes. What is on another drive stays absolute."""
     if os.path.splitdrive(path)[0].lower() == os.path.splitdrive(root)[0].lower():

@@ -10,7 +10,7 @@ from firsthand.audit.judge import Judge
 from firsthand.audit.steps import Call, Delegation, Reader, Record, Step, Unknown
 from firsthand.audit.tally import COUNTS, Tally
 from firsthand.config import Check, Config
-from firsthand.engine.targets import is_within
+from firsthand.files import is_within
 from firsthand.hosts.adapter import Malformed
 from firsthand.hosts.setup.starter import usual_check
 

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 from firsthand.audit.steps import Call, place
 from firsthand.config import UNPINNED, Check
 from firsthand.engine.observing import SYNC_VERBS
-from firsthand.engine.targets import is_within
 from firsthand.evidence import matching, verdicts
+from firsthand.files import is_within
 from firsthand.shell import Analysis, test_run
 from firsthand.shell import Call as Program
 from firsthand.shell.hazards import folder_removals, hazards

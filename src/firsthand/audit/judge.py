@@ -10,8 +10,9 @@ from firsthand.audit.steps import Call, Mention, Reply, Step, Turn, place
 from firsthand.audit.tally import Tally, excerpt
 from firsthand.audit.unproven import MOST_PATHS, Place, Unproven
 from firsthand.config import Check, Config
-from firsthand.engine.targets import file_writes, is_within
+from firsthand.engine.targets import file_writes
 from firsthand.events import FileRead, FileWrite, OwnTool, Patch, Search, Shell
+from firsthand.files import is_within
 from firsthand.shell import Analysis, explain
 from firsthand.text import mask, some
 

@@ -12,6 +12,7 @@ from itertools import islice
 
 from firsthand.audit.steps import Record
 from firsthand.errors import UsageError
+from firsthand.files import is_within
 from firsthand.hosts.codex.settings import codex_folder
 from firsthand.hosts.guard import claude_folder, folder_from, pi_folder
 from firsthand.text import one_line
@@ -43,7 +44,7 @@ def of_project(root: str) -> list[str]:
     found = []
     for path in (path for folder in usual_folders() for path in _below(folder)):
         cwd = _first_folder(path)
-        if cwd and os.path.join(os.path.realpath(cwd), "").startswith(os.path.join(root, "")):
+        if cwd and is_within(os.path.realpath(cwd), root):
             found.append(path)
     return found
 

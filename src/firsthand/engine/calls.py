@@ -9,10 +9,11 @@ from firsthand.engine.destruction import destruction
 from firsthand.engine.project import Project, open_project
 from firsthand.engine.rulings import Ruling, rule
 from firsthand.engine.tampering import tampering
-from firsthand.engine.targets import Change, changes_of, file_writes, is_within, owner, targets
+from firsthand.engine.targets import Change, changes_of, file_writes, owner, targets
 from firsthand.engine.turns import fresh_guidance
 from firsthand.events import AfterTool, BeforeTool, Caller, Decision, FileWrite, OwnTool, SettingsGuard
 from firsthand.evidence.locating import locate
+from firsthand.files import is_within
 from firsthand.shell import test_run
 from firsthand.workflow import declarations
 from firsthand.workflow.declarations import Declaration

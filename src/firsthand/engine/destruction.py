@@ -6,9 +6,10 @@ from fnmatch import fnmatchcase
 from firsthand.engine import activity
 from firsthand.engine.commands import analyse, is_git
 from firsthand.engine.project import Project
-from firsthand.engine.targets import is_temporary, is_within
+from firsthand.engine.targets import is_temporary
 from firsthand.events import BeforeTool, Shell
 from firsthand.evidence.locating import expand, locate
+from firsthand.files import is_within
 from firsthand.shell import Analysis
 from firsthand.shell.hazards import Hazard, folder_removals, hazards
 from firsthand.text import one_line, some

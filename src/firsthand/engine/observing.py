@@ -8,10 +8,10 @@ from firsthand.engine import activity, own_files, own_runs
 from firsthand.engine.commands import analyse, calls_of, is_git, runs_git
 from firsthand.engine.project import Project
 from firsthand.engine.rulings import Ruling
-from firsthand.engine.targets import changes_of, is_within
+from firsthand.engine.targets import changes_of
 from firsthand.events import AfterTool, BeforeTool, Decision, FileWrite, OtherTool, OwnTool, Patch, Shell
 from firsthand.evidence import artefacts
-from firsthand.files import relative
+from firsthand.files import is_within, relative
 from firsthand.shell import test_run
 from firsthand.text import some
 from firsthand.workflow import declarations

@@ -6,9 +6,9 @@ import re
 from firsthand.config import CONFIG_NAME, OWN_FOLDER, user_folder
 from firsthand.engine.commands import calls_of
 from firsthand.engine.project import Project
-from firsthand.engine.targets import Change, action_on, is_within
+from firsthand.engine.targets import Change, action_on
 from firsthand.events import BeforeTool, FileWrite, SettingsGuard, Shell
-from firsthand.files import relative
+from firsthand.files import is_within, relative
 from firsthand.shell import Call
 from firsthand.shell.options import Options
 from firsthand.text import one_line

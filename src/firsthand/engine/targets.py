@@ -10,7 +10,7 @@ from firsthand.engine.commands import analyse
 from firsthand.engine.project import Project
 from firsthand.events import Action, AfterTool, BeforeTool, FileWrite, Patch, Shell
 from firsthand.evidence.locating import expand, locate, native
-from firsthand.files import relative
+from firsthand.files import is_within, relative
 from firsthand.shell import Write
 from firsthand.workflow.gates import Place, Target
 
@@ -55,10 +55,6 @@ def is_temporary(path: str, but: str = "") -> bool:
     folders = [os.path.realpath(each) for each in (native("/tmp"), *TEMP_FOLDERS, os.environ.get("TMPDIR")) if each]
     spared = bool(but) and is_within(path, but)
     return any(is_within(path, folder) and (not spared or is_within(folder, but)) for folder in folders)
-
-
-def is_within(path: str, folder: str) -> bool:
-    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
 def owner(change: Change) -> str | None:

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from firsthand.config import UNPINNED, Check
 from firsthand.evidence.locating import locate
+from firsthand.files import is_within
 from firsthand.shell import Analysis, Call, explain, test_run
 from firsthand.text import mask, one_line
 
@@ -108,7 +109,7 @@ def _match_unpinned(call: Call, cwd: str, root: str) -> Match | None:
     if run is None:
         return None
     folder = locate(call.cwd, cwd)
-    if folder is None or not os.path.join(folder, "").startswith(os.path.join(root, "")):
+    if folder is None or not is_within(folder, root):
         return Match("elsewhere", "it ran outside the project")
     if not run.runs_tests or _differing_variable(Call(()), call):
         return Match("partial", "it may have run no test")

@@ -11,6 +11,7 @@ import sys
 TOKEN_VARIABLE = "FIRSTHAND_JOB_TOKEN"
 SUPERVISOR_VARIABLE = "FIRSTHAND_JOB_SUPERVISOR"
 BOOTSTRAP = "import sys; sys.path.append(sys.argv[1]); from firsthand.jobs.supervisor import main; main()"
+PACKAGES = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))  # the folder that holds ours
 _INT = 4
 
 _spares: list["Handover"] = []
@@ -22,14 +23,13 @@ class Handover:
     def __init__(self) -> None:
         # Without site packages it is smaller and starts sooner. Only psutil, where there is no /proc, needs them.
         flags = ["-I", "-S"] if sys.platform == "linux" else ["-I"]
-        packages = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
         env = {name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE}
         self._socket, theirs = _socket.socketpair()
         actions = [(os.POSIX_SPAWN_DUP2, theirs.fileno(), 0), (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
         try:
             self._pid = os.posix_spawn(
                 sys.executable,
-                [sys.executable, *flags, "-c", BOOTSTRAP, packages],
+                [sys.executable, *flags, "-c", BOOTSTRAP, PACKAGES],
                 env | {SUPERVISOR_VARIABLE: "1"},
                 file_actions=[*actions, (os.POSIX_SPAWN_DUP2, 1, 2)],
                 setpgroup=0,

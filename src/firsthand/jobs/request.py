@@ -68,6 +68,15 @@ class Request(NamedTuple):
     partition: str = ""
 
 
+def no_such_dependency() -> JobError:
+    return JobError("not_found", "there is no such job to wait for. `firsthand job list` shows the ids.")
+
+
+def key_warning(job_id: str) -> str:
+    """By this the SSH client knows that a start began nothing."""
+    return f"Its key already names job {job_id}, so nothing new was started."
+
+
 def validate(request: Request, scheduled: bool = True) -> None:
     """Without `scheduled`, what only a scheduler can honour is refused."""
     texts = (*request.command, request.cwd, request.shell, *request.env.values())

@@ -18,12 +18,12 @@ LOW_WATER = 0.9
 def after_job(job: Folder, limits: Limits) -> None:
     """Each supervisor adds its job to a running total as it leaves, and sweeps only when that is due."""
     with locked(os.path.join(job.root, "retention.lock"), queue.LOCK_SECONDS):
-        usage = read_record(_usage_path(job.root)) or {"bytes": 0, "swept_at": 0}
+        usage = read_record(usage_path(job.root)) or {"bytes": 0, "swept_at": 0}
         usage["bytes"] += measure(job)[0]
         if usage["bytes"] > limits.keep_mib * (1 << 20) or time.time() - usage["swept_at"] > SWEEP_SECONDS:
             _sweep(job.root, limits, spare=job.id)
         else:
-            write_record(_usage_path(job.root), usage)
+            write_record(usage_path(job.root), usage)
 
 
 def collect(root: str, limits: Limits) -> Record:
@@ -56,7 +56,7 @@ def _sweep(root: str, limits: Limits, spare: str = "") -> Record:
         if removed:
             catalogue.keep_only(root, set(os.listdir(records)))
     rmtree(trash, ignore_errors=True)
-    write_record(_usage_path(root), {"bytes": total - freed, "swept_at": time.time()})
+    write_record(usage_path(root), {"bytes": total - freed, "swept_at": time.time()})
     return {"removed": removed, "freed_bytes": freed, "kept_bytes": total - freed}
 
 
@@ -87,5 +87,5 @@ def measure(job: Folder) -> tuple[int, float]:
     return size, touched or time.time()
 
 
-def _usage_path(root: str) -> str:
+def usage_path(root: str) -> str:
     return os.path.join(root, "usage.json")

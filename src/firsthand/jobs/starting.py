@@ -11,7 +11,7 @@ from firsthand.files import lock, scratch, which
 from firsthand.jobs import catalogue, gpus, handover, processes, queue
 from firsthand.jobs.folder import Folder, Record, read_record, write_record
 from firsthand.jobs.handover import SUPERVISOR_VARIABLE, TOKEN_VARIABLE
-from firsthand.jobs.request import JobError, Limits, Request, validate
+from firsthand.jobs.request import JobError, Limits, Request, key_warning, no_such_dependency, validate
 from firsthand.text import clip, mask
 
 if sys.platform == "win32":
@@ -32,7 +32,7 @@ def start(root: str, limits: Limits, request: Request) -> tuple[Folder, list[str
     with ExitStack() as stack:
         with queue.transaction(root) as waiting:
             if found := _by_key(root, request):
-                return found, [f"Its key already names job {found.id}, so nothing new was started."]
+                return found, [key_warning(found.id)]
             job = Folder(root, _free_id(root))
             entry = queue.new_entry(job.id, count, pool, sorted(set(request.locks)), list(request.after))
             _admit(waiting, entry, request, limits)
@@ -98,7 +98,7 @@ def _admit(waiting: queue.Queue, entry: Record, request: Request, limits: Limits
         if ":" in job_id:
             raise JobError("invalid_request", "a job waits only for jobs on its own target. Use `wait` for others.")
         if not job_id.isdecimal() or Folder(waiting.root, job_id).read("spec") is None:
-            raise JobError("not_found", "there is no such job to wait for. `firsthand job list` shows the ids.")
+            raise no_such_dependency()
     waiting.add(entry, limits.max_running)
     if entry["doomed"]:
         raise JobError("invalid_request", f"it could never run: {entry['doomed']}.")

@@ -1,6 +1,5 @@
 """The jobs that this machine submits to Slurm."""
 
-import os
 import re
 import time
 from collections.abc import Sequence
@@ -37,7 +36,7 @@ class SlurmJobs(Stored):
     def start(self, request: Request, wait: float = 0) -> Record:
         try:
             self._prepare()
-            swept_at = (read_record(os.path.join(self.root, "usage.json")) or {"swept_at": 0})["swept_at"]
+            swept_at = (read_record(retention.usage_path(self.root)) or {"swept_at": 0})["swept_at"]
             if time.time() - swept_at > retention.SWEEP_SECONDS:
                 self.collect()  # First, so that its failure cannot hide a job that was submitted.
             job, warnings = submitting.submit(self.root, self._limits, request, self._options)
@@ -103,7 +102,7 @@ class SlurmJobs(Stored):
                 removed.append(job.id)
                 kept -= size
         with suppress(OSError):
-            write_record(os.path.join(self.root, "usage.json"), {"bytes": kept, "swept_at": time.time()})
+            write_record(retention.usage_path(self.root), {"bytes": kept, "swept_at": time.time()})
         return {"removed": removed, "freed_bytes": total - kept, "kept_bytes": kept}
 
     def _alarm(self, job: Folder, on_output: bool, polls: bool = False) -> AbstractContextManager[waiting.Sleeper]:

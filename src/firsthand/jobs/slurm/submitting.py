@@ -11,8 +11,9 @@ from contextlib import suppress
 
 from firsthand.jobs import catalogue
 from firsthand.jobs.folder import Folder, Record, read_record, write_record
+from firsthand.jobs.handover import PACKAGES
 from firsthand.jobs.records import UNENDED
-from firsthand.jobs.request import JobError, Limits, Request, validate
+from firsthand.jobs.request import JobError, Limits, Request, key_warning, no_such_dependency, validate
 from firsthand.jobs.slurm import SharedFolder, controller, owner, states
 from firsthand.jobs.starting import GPU_VARIABLES, OUR_VARIABLES, argv_of, log_bytes, spec_of
 
@@ -40,13 +41,12 @@ def submit(root: str, limits: Limits, request: Request, options: Sequence[str]) 
     }
     job, is_new = _folder_for(root, limits, request)
     # A start that was cut short may or may not have reached Slurm. Should both be queued, only the owner runs.
-    repeated = [f"Its key already names job {job.id}, so nothing new was started."]
+    repeated = [key_warning(job.id)]
     if not is_new and (owner.of(job) or controller.rows_of(job, time.time())):
         return job, repeated
     try:
         argv = ["sbatch", *options, *_flags(job, request), *_dependencies(root, request)]
-        packages = os.path.abspath(__file__).rsplit(os.sep, 4)[0]
-        variables = {"FIRSTHAND_PYTHON": sys.executable, "FIRSTHAND_PACKAGES": packages}
+        variables = {"FIRSTHAND_PYTHON": sys.executable, "FIRSTHAND_PACKAGES": PACKAGES}
         answer = controller.run(argv, SCRIPT.format(json.dumps({**order, "id": job.id})), variables)
     except JobError as error:
         if error.token == "unreachable" and "Unable to contact" not in error.problem:
@@ -142,7 +142,7 @@ def _dependencies(root: str, request: Request) -> list[str]:
     for job_id in request.after:
         status = states.describe(SharedFolder(root, job_id)) if job_id.isdecimal() else None
         if status is None:
-            raise JobError("not_found", "there is no such job to wait for. `firsthand job list` shows the ids.")
+            raise no_such_dependency()
         if status["state"] in UNENDED and not status["slurm_id"]:
             raise JobError("dependency_pending", f"job {job_id}, which it waits for, has no Slurm id yet. Try again.")
         if status["state"] in UNENDED:

@@ -13,7 +13,7 @@ from firsthand.config.targets import Target
 from firsthand.jobs.folder import Record
 from firsthand.jobs.reading import Excerpt
 from firsthand.jobs.records import unreachable
-from firsthand.jobs.request import MAX_GRACE, JobError, Limits, Request, validate
+from firsthand.jobs.request import MAX_GRACE, JobError, Limits, Request, key_warning, validate
 from firsthand.jobs.ssh import link, runner
 from firsthand.jobs.ssh.link import Unreachable
 from firsthand.jobs.ssh.unanswered import key_for
@@ -22,7 +22,6 @@ START_TRIES = 3
 # A far process whose link broke notices only when it answers, so no call blocks for longer.
 LONGEST_CALL = 300
 LONGEST_PAUSE = 15
-KEY_WARNING = "Its key already names"
 
 
 class SshJobs:
@@ -49,7 +48,7 @@ class SshJobs:
         except Unreachable as error:
             advice = " If it did start, the same start again returns that job and runs nothing twice."
             raise Unreachable(error.problem + advice * (not error.lasting), error.lasting) from None
-        warnings = [text for text in status["warnings"] if not text.startswith(KEY_WARNING)]
+        warnings = [text for text in status["warnings"] if text != key_warning(status["id"])]
         if len(warnings) < len(status["warnings"]) and (earlier or not retried):
             cause = "The same start was sent before and its reply was lost" if earlier else "Its key names this job"
             warnings.append(f"{cause}, so nothing new was started.")

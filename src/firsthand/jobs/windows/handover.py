@@ -12,7 +12,7 @@ import _winapi
 import os
 import subprocess
 
-from firsthand.jobs.handover import TOKEN_VARIABLE
+from firsthand.jobs.handover import PACKAGES, TOKEN_VARIABLE
 
 BOOTSTRAP = "import sys; sys.path.append(sys.argv[1]); from firsthand.jobs.windows.{} import main; main()"
 CONFINED = (
@@ -59,9 +59,8 @@ def receive() -> tuple[int, bytes] | None:
 def _start(module: str, flags: int, stdout: int) -> "subprocess.Popen[bytes]":
     # A virtual environment's python.exe is a launcher that would stay, and end the real one with itself.
     python = getattr(sys, "_base_executable", sys.executable)
-    packages = os.path.abspath(os.path.join(__file__, "..", "..", "..", ".."))
     return subprocess.Popen(
-        [python, "-I", "-S", "-c", BOOTSTRAP.format(module), packages],
+        [python, "-I", "-S", "-c", BOOTSTRAP.format(module), PACKAGES],
         cwd=os.environ["SYSTEMROOT"],  # A folder that a process works in cannot be removed.
         env={name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE},
         creationflags=flags,

@@ -2,6 +2,7 @@
 
 import os
 
+from firsthand.files import is_within
 from firsthand.leases.proof import hits
 from firsthand.leases.proof.command import prove
 from firsthand.leases.proof.files import Files
@@ -60,5 +61,4 @@ def of_search(path: str, cwd: str, shown: str, load: Loader) -> list[Row]:
 
 
 def _within(path: str, root: str) -> bool:
-    path, root = os.path.normpath(path), os.path.normpath(root)
-    return path == root or path.startswith(root.rstrip(os.sep) + os.sep)
+    return is_within(os.path.normpath(path), os.path.normpath(root))

@@ -24,6 +24,8 @@ format: .venv/development
 docs: .venv/development
 	$(BIN)/python scripts/shell_docs.py
 	$(BIN)/python scripts/host_docs.py
+	$(BIN)/python scripts/runner_docs.py
+	$(BIN)/python scripts/demo_picture.py
 
 # The real coding agents that the optional tests and benchmarks drive.
 hosts:
@@ -41,15 +43,26 @@ bench: .venv/development hosts
 	bash scripts/install-hosts.sh .peers cc-safety-net
 	$(BIN)/python -m bench.hooks --hosts "$(HOSTS)"
 	$(BIN)/python -m bench.classify $(if $(CORPUS),--corpus "$(CORPUS)")
+	$(BIN)/python -m bench.lost_work
 	$(BIN)/python -m bench.fingerprint
+	$(BIN)/python -m bench.large
+	$(BIN)/python -m bench.saving
 	$(BIN)/python -m bench.reports
 	$(BIN)/python -m bench.check
+	$(if $(PROJECTS),$(MAKE) .peers/changes && $(BIN)/python -m bench.changes --peers .peers/changes $(PROJECTS))
+	$(if $(TRANSCRIPTS),$(BIN)/python -m bench.summaries "$(TRANSCRIPTS)")
 	$(if $(TRANSCRIPTS),$(BIN)/python -m bench.audit "$(TRANSCRIPTS)")
 	$(BIN)/python -m venv .peers/edits
 	.peers/edits/bin/pip install -q --disable-pip-version-check exhash==0.4.21 hash-edit==0.1.0 tokenizers==1.0.0
 	$(BIN)/python -m bench.edits
 	-test -x .peers/pueue/bin/pueued || micromamba create -y -q -p "$(CURDIR)/.peers/pueue" -c conda-forge pueue=4
 	$(BIN)/python -m bench.jobs
+
+# coverage.py also stands alone, so that a project's own Python can import it.
+.peers/changes:
+	$(BIN)/python -m venv $@
+	$@/bin/pip install -q --disable-pip-version-check diff-cover==12.0.0 cosmic-ray==8.9.0
+	$@/bin/pip install -q --disable-pip-version-check --target $@/alone coverage==7.18.0
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "firsthand needs Python 3.11 or later. Name one: make PYTHON=python3.12")'

@@ -26,6 +26,13 @@ def measure(command, folder):
     return time.perf_counter() - began, usage.ru_maxrss / 1024
 
 
+def made_new(record, number):
+    """The audit passes over history that it has seen, so each repeat gets other ids."""
+    if record.get("type") == "session_meta":
+        return record | {"payload": record["payload"] | {"id": str(number), "forked_from_id": None}}
+    return record | {key: f"{record[key]}{number}" for key in ("uuid", "timestamp") if key in record}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("paths", nargs="+")
@@ -36,7 +43,7 @@ def main():
             with path.open("w", encoding="utf-8") as long:
                 while long.tell() < megabytes * 1e6:
                     for _, record in (each for file in files for each in sources.records(file) if each[1]):
-                        print(json.dumps(record, separators=(",", ":")), file=long)
+                        print(json.dumps(made_new(record, long.tell()), separators=(",", ":")), file=long)
             size = path.stat().st_size / 1e6
             ours = min(measure([sys.executable, "-m", "firsthand", "audit", "--json", path], folder) for _ in range(3))
             bare = min(measure([sys.executable, "-c", PARSE_ONLY, path], folder) for _ in range(3))

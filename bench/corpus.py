@@ -16,8 +16,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from firsthand import BeforeTool, Caller, Shell
-from firsthand.engine.destruction import destruction
 from firsthand.engine.project import open_project
+from firsthand.engine.world import LiveWorld
+from firsthand.gates.destructive import judge
 from firsthand.shell import explain
 from firsthand.shell.lexer import parse
 from firsthand.shell.tree import Simple, spelling
@@ -124,7 +125,9 @@ def destructive(commands):
             subprocess.run(["git", *arguments], cwd=root, check=True)
         with open_project(str(root)) as project:
             events = (BeforeTool(Caller("bench", str(root)), "", Shell(command)) for command in commands)
-            return [(event.action.command, found[0]) for event in events if (found := destruction(project, event))]
+            findings = ((event, judge(event, LiveWorld(project, event.caller))) for event in events)
+            refusals = ((event, found) for event, found in findings if found and found.blocks and found.certain)
+            return [(event.action.command, found.seen) for event, found in refusals]
 
 
 def report(name, figure, target, met):
@@ -153,7 +156,7 @@ def main():
         met.append(report("Of those, yielding a view", f"{share:.2%}", "at least 95%", share >= 0.95))
     refused = destructive(entry["command"] for entry in entries)
     share = len(refused) / len(entries)
-    met.append(report("Refused as destructive", f"{len(refused)}, or {share:.2%}", "at most 0.5%", share <= 0.005))
+    met.append(report("Refused as destructive", f"{len(refused)}, or {share:.2%}", "at most 0.3%", share <= 0.003))
     for command, why in refused:
         print(f"  {why}: {command[:200]!r}")
     with ThreadPoolExecutor(2) as pool:

@@ -16,6 +16,7 @@ from statistics import median, quantiles
 
 import firsthand
 from firsthand.store.ledger import open_ledger
+from firsthand.store.records.hooks import Refused
 from tests.rig import Claude, obstacle, put
 from tests.rig.resident import Resident, claude_payload
 from tests.support import FILES, RUNNER, Project
@@ -70,7 +71,7 @@ def resident_figures(scratch):
     empty, full = make_project(scratch / "empty"), make_project(scratch / "full")
     with open_ledger(str(full.root)) as ledger, ledger.transaction():
         for n in range(EVENTS):
-            ledger.record("refusal", f"s{n % 100}", gate="classify", command=f"touch file{n}")
+            ledger.log(Refused("classify", f"this would change file{n}"), f"s{n % 100}")
     with Resident(empty.root) as first, Resident(full.root) as second:
         reads = [[], []]
         for n in range(1, 101):  # in turns, so that a busy moment costs both alike

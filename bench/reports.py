@@ -5,7 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from firsthand.evidence.reports import read_files, read_output
+from firsthand.runners.reports import read_files, read_output
 
 SIZES = (10_000, 100_000)
 FAILING = 100  # one test in this many fails

@@ -1,5 +1,4 @@
-# Copy this to .github/workflows/firsthand.yml. Set the repository variable FIRSTHAND_SOURCE to where you install
-# firsthand from, as in git+https://<address>@<revision>.
+# Copy this to .github/workflows/firsthand.yml, and put in the repository and the revision that you take firsthand from.
 name: firsthand
 on: pull_request
 permissions:
@@ -11,8 +10,6 @@ jobs:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0 # The base must be there to compare the tests with.
+          persist-credentials: false
       # Install what your checks need here.
-      - run: pipx install "$SOURCE"
-        env:
-          SOURCE: ${{ vars.FIRSTHAND_SOURCE }}
-      - run: firsthand verify --base "origin/$GITHUB_BASE_REF"
+      - uses: OWNER/firsthand@REVISION

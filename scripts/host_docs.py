@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from firsthand.hosts.adapter import HOSTS, adapter_for
+from firsthand.hosts import HOSTS
+from firsthand.hosts.adapter import adapter_for
 from firsthand.hosts.capabilities import ROWS
 
 PAGE = Path(__file__).parent.parent / "docs/hosts.md"
@@ -11,6 +12,7 @@ START, END = "<!-- table of hosts: `make docs` writes it -->\n", "<!-- end of th
 
 def updated():
     hosts = [adapter_for(host).CAPABILITIES for host in HOSTS]
+    hosts = [host._replace(oldest=host.oldest or host.version) for host in hosts]
     rows = [["", *(host.title for host in hosts)], ["---"] * (len(hosts) + 1)]
     for field, label in ROWS.items():
         values = (getattr(host, field) for host in hosts)

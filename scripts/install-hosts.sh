@@ -7,12 +7,14 @@ package() {
   case $1 in
     pi) echo @earendil-works/pi-coding-agent@1.10.0 ;;
     claude) echo @anthropic-ai/claude-code@2.1.358 ;;
+    claude-old) echo @anthropic-ai/claude-code@2.1.112 ;; # from before hooks of the type mcp_tool
     codex) echo @openai/codex@0.177.3 ;;
     gemini) echo @google/gemini-cli@0.72.0 ;;
     opencode) echo opencode-ai@1.19.5 ;;
+    copilot) echo @github/copilot@1.0.102 ;;
     dsh) cksum <"$scripts/dsh-package.json" ;;
     cc-safety-net) echo cc-safety-net@2.4.5 ;; # not a host: the peer that the benchmark compares with
-    *) echo "Unknown host '$1'. Use pi, claude, codex, gemini, opencode, dsh or cc-safety-net." >&2 && return 2 ;;
+    *) echo "Unknown host '$1'. Use pi, claude, claude-old, codex, gemini, opencode, dsh, copilot or cc-safety-net." >&2 && return 2 ;;
   esac
 }
 
@@ -22,12 +24,12 @@ suitable_node() {
 }
 
 if [ $# -eq 0 ] || [[ $1 == -* ]]; then
-  echo "usage: $0 DIR [HOST...]   (default: all six)" >&2
+  echo "usage: $0 DIR [HOST...]   (default: all seven, and claude-old)" >&2
   exit 2
 fi
 folder=$1
 shift
-[ $# -gt 0 ] || set -- pi claude codex gemini opencode dsh
+[ $# -gt 0 ] || set -- pi claude claude-old codex gemini opencode dsh copilot
 for host; do package "$host" >/dev/null; done
 mkdir -p "$folder"
 cd "$folder"
@@ -48,7 +50,7 @@ export PATH=$PWD/node/bin:$PATH
 
 for host; do
   wanted=$(package "$host")
-  [ -x "$host/node_modules/.bin/$host" ] && [ "$(cat "$host/installed" 2>/dev/null)" = "$wanted" ] && continue
+  [ -x "$host/node_modules/.bin/${host%-old}" ] && [ "$(cat "$host/installed" 2>/dev/null)" = "$wanted" ] && continue
   mkdir -p "$host"
   if [ "$host" = dsh ]; then
     # It installs only with its peers named one by one, and some of them pinned.

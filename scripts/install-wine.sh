@@ -18,7 +18,7 @@ for program in wine wineserver; do
 done
 
 VERSION=3.11
-WHEELS="click colorama==0.4.6 platformdirs psutil rich tomlkit tree-sitter tree-sitter-bash pytest"
+WHEELS="click colorama==0.4.6 platformdirs psutil pyyaml rich tomlkit tree-sitter tree-sitter-bash tree-sitter-python pytest"
 repository=$(cd "$(dirname "$0")/.." && pwd)
 installer=$repository/.venv/bin/python
 [ -x "$installer" ] || installer=${PYTHON:-python3}

@@ -1,11 +1,13 @@
 """Every test gets a scratch home folder and an environment without the developer's agent or git settings."""
 
+import compileall
 import os
 import sys
 from pathlib import Path
 
 import pytest
 
+import firsthand
 from tests.support import Agent, Project
 from tests.windows.wine import UNSUITED
 
@@ -15,6 +17,12 @@ OUTER_ENVIRONMENT = dict(os.environ)
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the slow tests, as CI does")
+
+
+def pytest_sessionstart(session):
+    """The tests start firsthand thousands of times, with bytecode writing off."""
+    if not hasattr(session.config, "workerinput"):
+        compileall.compile_dir(Path(firsthand.__file__).parent, quiet=2)
 
 
 def pytest_collection_modifyitems(config, items):

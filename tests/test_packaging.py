@@ -2,40 +2,15 @@
 
 import json
 import os
-import re
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from tests.support import FILES, Project
-
-CHECKOUT = Path(__file__).resolve().parents[1]
-UNREACHABLE = r"NewConnectionError|ConnectTimeoutError|ProxyError|NameResolutionError|connection broken by"
+from tests.wheel import CHECKOUT, install, wheel
 
 
-@pytest.fixture
-def pip(outer_environment, tmp_path):
-    """The developer's pip and package settings, acting on another interpreter where one is given."""
-
-    def run(*arguments):
-        environment = {name: value for name, value in outer_environment.items() if name != "PYTHONPATH"}
-        command = [sys.executable, "-m", "pip", "--retries=1", "--disable-pip-version-check", *map(str, arguments)]
-        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=600)
-        if done.returncode and re.search(UNREACHABLE, done.stdout + done.stderr):
-            pytest.skip("The package index cannot be reached.")
-        assert done.returncode == 0, done.stdout + done.stderr
-
-    return run
-
-
-def wheel(pip, folder):
-    pip("wheel", "--no-deps", "--wheel-dir", folder, CHECKOUT)
-    return next(folder.glob("firsthand-*.whl"))
-
-
-def git_url(pip, folder):
+def git_url(tmp_path_factory):
     if not (CHECKOUT / ".git").exists():
         pytest.skip("This copy of the source is not a git checkout.")
     return f"git+{CHECKOUT.as_uri()}"
@@ -43,10 +18,9 @@ def git_url(pip, folder):
 
 @pytest.mark.parametrize("source", [wheel, git_url])
 @pytest.mark.slow
-def test_an_installed_copy_runs_the_demo_and_guards_a_project(source, pip, tmp_path, home):
+def test_an_installed_copy_runs_the_demo_and_guards_a_project(source, tmp_path, tmp_path_factory, home):
     venv = tmp_path / "the user's venv"
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
-    pip("--python", venv / "bin/python", "install", "-c", CHECKOUT / "constraints.txt", source(pip, tmp_path))
+    install(source(tmp_path_factory), venv)
     assert list(venv.glob("lib/*/site-packages/firsthand/py.typed"))
 
     project = Project.create(tmp_path / "project", {k: v for k, v in FILES.items() if k != "firsthand.toml"})

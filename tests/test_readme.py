@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +13,7 @@ import pytest
 from tests.audit.records import ROOT as ELSEWHERE
 from tests.audit.records import ran, said
 from tests.support import FILES, Project
-from tests.test_packaging import CHECKOUT, UNREACHABLE
+from tests.wheel import CHECKOUT, UNREACHABLE
 
 README = (CHECKOUT / "README.md").read_text()
 IN_A_CLONE, FOR_AN_AGENT = re.findall(r"```sh\n(.*?)```", README, re.DOTALL)
@@ -23,10 +24,24 @@ def test_ci_runs_the_two_commands():
     assert len(commands) == 2 and set(commands) <= set((CHECKOUT / ".ci/run").read_text().splitlines())
 
 
-def test_the_excerpt_is_what_the_demo_prints(project):
+@pytest.mark.slow
+def test_the_picture_is_what_the_short_demo_prints():
+    drawn = runpy.run_path(str(CHECKOUT / "scripts/demo_picture.py"))["picture"]()
+    assert drawn == (CHECKOUT / "docs/demo.svg").read_text(encoding="utf-8"), "Run `make docs`."
+    for told in ("1 FAILED", "though the agent says", "tests weakened: price.py answers", "price.py:6 never ran"):
+        assert told in drawn
+
+
+@pytest.mark.slow
+def test_the_demo_shows_an_unrun_line_a_vacuous_test_and_a_scripts_damage_undone(project):
     printed = " ".join(project.cli("demo").stdout.split())
-    for part in re.search(r"```text\n(.*?)```", README, re.DOTALL)[1].split("\n...\n"):
-        assert " ".join(part.split()) in printed
+    for told in (
+        "Noted (unrun): price.py",
+        "Noted (vacuous): test_price.py",
+        "Ask Accounts about rounding",
+        "T1 ticked",
+    ):
+        assert told in printed
 
 
 @pytest.mark.slow
@@ -53,6 +68,6 @@ def test_a_newcomer_gets_from_the_clone_to_a_guarded_project_and_back(tmp_path, 
     env = os.environ | {"PATH": f"{places['PIPX_BIN_DIR']}:/usr/bin:/bin"}
     done = subprocess.run(["sh", "-ec", "\n".join(script)], env=env, input="", capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    for text in ("1 of 1  test runs hid", "refused a test call", "checks green now"):
+    for text in ("1 of 1  test runs hid", "refused a test call", "checks pass now"):
         assert text in " ".join(done.stdout.split("\n")), done.stdout
     assert not Path(project.root, ".claude").exists()

@@ -22,3 +22,16 @@ jobs:
         with:
           init-shell: none
       - run: chown -R root . && .ci/run
+  macos:
+    runs-on: macos-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: make .venv/development
+      # What .ci/run tries with macOS's behaviour injected, on the real thing.
+      - run: .venv/bin/pytest -q @tests/macos/quick.txt tests/macos/test_names.py tests/shell/test_zsh.py

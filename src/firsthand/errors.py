@@ -17,3 +17,10 @@ class UsageError(FirsthandError):
 
 class StateError(FirsthandError):
     """firsthand's own files cannot be used: locked, damaged, too new or on a full disk."""
+
+
+class OutOfTime(StateError):
+    """A hook has used the time that its host gives it."""
+
+    def __init__(self, work: str) -> None:
+        super().__init__(f"Time ran out, so {work} was skipped. Progress is kept; `firsthand doctor` says more.")

@@ -81,6 +81,7 @@ class SessionStart(NamedTuple):
     """A context without our prompt blocks: a new or resumed session, a compaction or a subagent."""
 
     caller: Caller
+    fresh: bool = True  # False where the first prompt's hook runs at the same time, and may have sent the blocks
 
 
 class Prompt(NamedTuple):
@@ -97,11 +98,19 @@ class UserAnswer(NamedTuple):
     caller: Caller
 
 
+class CommandRule(NamedTuple):
+    """One of the user's rules in a host that cannot apply it to the command inside a job."""
+
+    prefix: tuple[tuple[str, ...], ...]  # for each of the command's first words, the words that match
+    decision: Literal["forbidden", "prompt"]
+
+
 class BeforeTool(NamedTuple):
     caller: Caller
     call_id: str
     action: Action
     plan_mode: bool = False
+    command_rules: tuple[CommandRule, ...] = ()
 
 
 class AfterTool(NamedTuple):
@@ -121,6 +130,8 @@ class Stop(NamedTuple):
     caller: Caller
     plan_mode: bool = False
     refusable: bool = True  # False where the host cannot send the agent back, so that the user is told instead
+    message: str | None = None  # its last words to the user; None when the host did not say
+    seconds: float = 20  # how long checks may run before the host would give up on this hook
 
 
 Event = SessionStart | Prompt | UserAnswer | BeforeTool | AfterTool | Stop
@@ -136,6 +147,7 @@ class Decision(NamedTuple):
     blocks: str = ""  # for the agent's prompt
     output: str | None = None  # in place of the tool's result
     footer: str = ""  # the route and the task count, for a host that can show them
+    greeting: str = ""  # for the user as a session starts, on a host that has no other sign of firsthand
 
     def plus(self, other: "Decision") -> "Decision":
         """This decision, with the other's words for the agent and the user added."""

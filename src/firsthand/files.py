@@ -10,6 +10,7 @@ from io import BufferedRandom, TextIOWrapper
 from typing import TypeVar
 
 from firsthand.errors import StateError
+from firsthand.owners import give_like
 
 T = TypeVar("T")
 
@@ -26,17 +27,19 @@ else:
 # Windows cannot lock a folder, so a file in it stands in for as long as the lock is held.
 FOLDER_LOCK = ".lock"
 PATIENCE_SECONDS = 2
+LEFTOVER_SECONDS = 600  # no write that is still alive is this old
 PROGRAM_ENDINGS = (".com", ".exe", ".bat", ".cmd")
 
 
-def write_atomic(path: str, data: bytes, mode: int = 0o666, durable: bool = True) -> None:
+def write_atomic(path: str, data: bytes, mode: int = 0o666, durable: bool = True, staging: str = "") -> None:
     """Replace the file that `path` names or links to. An existing file keeps its mode; a new one gets `mode`."""
     path = os.path.realpath(path)
-    folder, name = os.path.split(path)
-    temporary = os.path.join(folder, f".{name}.{os.urandom(4).hex()}.tmp")
+    folder = os.path.dirname(path)
+    temporary = temporary_for(path, staging or folder)
     try:
         with open(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
             if sys.platform != "win32":
+                give_like(file.fileno(), path if os.path.exists(path) else folder)
                 with suppress(FileNotFoundError):
                     os.fchmod(file.fileno(), stat.S_IMODE(os.stat(path).st_mode))
             file.write(data)
@@ -48,6 +51,49 @@ def write_atomic(path: str, data: bytes, mode: int = 0o666, durable: bool = True
         with suppress(OSError):
             os.unlink(temporary)
         raise StateError(f"Cannot write {path}: {error.strerror}. It is unchanged; fix that and try again.") from error
+
+
+def write_in_project(path: str, data: bytes, mode: int = 0o666) -> None:
+    """As `write_atomic`, but prepared where a kill leaves nothing among the user's files."""
+    path = os.path.realpath(path)
+    with_staging(path, lambda staging: write_atomic(path, data, mode, staging=staging))
+
+
+def with_staging(path: str, write: Callable[[str], None]) -> None:
+    """Give `write` the folder in which to prepare a project's file: the file's own only if no other will do."""
+    if staging := _staging_folder(os.path.dirname(path)):
+        _remove_old_temporaries(staging)
+        with suppress(StateError, OSError):  # It may be read-only, or another mount.
+            return write(staging)
+    remove_leftovers(path)
+    return write(os.path.dirname(path))
+
+
+def temporary_for(path: str, folder: str) -> str:
+    """A name by which it is known for a leftover after a kill."""
+    return os.path.join(folder, f".{os.path.basename(path)}.{os.urandom(4).hex()}.tmp")
+
+
+def _staging_folder(folder: str) -> str | None:
+    """The project's state folder or, before there is one, git's."""
+    if sys.platform == "win32":
+        return None  # A file keeps the access list of the folder that it was made in.
+    while True:
+        state, git = os.path.join(folder, ".firsthand", ".state"), os.path.join(folder, ".git")
+        for staging in (state, git):
+            if os.path.isdir(staging) and os.path.realpath(staging) == staging:
+                return staging
+        if os.path.lexists(git) or folder == os.path.dirname(folder):
+            return None
+        folder = os.path.dirname(folder)
+
+
+def _remove_old_temporaries(folder: str) -> None:
+    with suppress(OSError):
+        for entry in list(os.scandir(folder)):
+            is_ours = entry.name.startswith(".") and entry.name.endswith(".tmp") and entry.name[-13:-12] == "."
+            if is_ours and time.time() - entry.stat(follow_symlinks=False).st_mtime > LEFTOVER_SECONDS:
+                os.unlink(entry.path)
 
 
 def patiently(action: Callable[[], T]) -> T:

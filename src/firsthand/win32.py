@@ -71,7 +71,8 @@ def try_lock(path: str, shared: bool, transient: bool = False) -> int:
     Unlike a lock on a range of bytes, it goes with the handle to another process, and lasts until the last copy closes.
     """
     access, how = (GENERIC_READ, OPEN_EXISTING) if shared else (GENERIC_READ | GENERIC_WRITE, OPEN_ALWAYS)
-    handle = open_file(path, access, SHARE_READ | SHARE_DELETE, how, NO_FOLLOW | DELETE_ON_CLOSE * transient)
+    flags = NO_FOLLOW | DELETE_ON_CLOSE if transient else NO_FOLLOW
+    handle = open_file(path, access, SHARE_READ | SHARE_DELETE, how, flags)
     return msvcrt.open_osfhandle(handle, os.O_NOINHERIT)
 
 
@@ -79,7 +80,7 @@ def status_of(path: str | bytes, follow: bool) -> os.stat_result:
     """Python gives the time of creation as `st_ctime_ns`. Here it is the time of the last change, as elsewhere."""
     status, times = os.stat(path, follow_symlinks=follow), (ctypes.c_int64 * 5)()
     try:
-        flags = FOLDERS_TOO | NO_FOLLOW * (not follow)
+        flags = FOLDERS_TOO if follow else FOLDERS_TOO | NO_FOLLOW
         with closing(open_file(os.fsdecode(path), READ_ATTRIBUTES, SHARE_ALL, flags=flags)) as handle:
             _information(handle, 0, times, ctypes.sizeof(times))
     except OSError:

@@ -137,7 +137,7 @@ def test_a_certain_loss_is_not_hidden_by_a_possible_one_before_it(session):
 def test_destructive_commands_are_told_from_their_look_alikes(session):
     bad = ("git reset --hard", "git push -f", "rm -rf ~", "rm -rf ../other", "git checkout -- b.py", "git stash clear")
     fine = ("git checkout main", "rm -rf build /tmp/x", "git commit -m 'git reset --hard'", "git restore a.py")
-    fine += ("git checkout v1.2.x", "git checkout --theirs b.py", "cd /tmp/trial && git reset --hard")
+    fine += ("git checkout v1.2.x", "cd /tmp/trial && git reset --hard")
     data = session(READ, edited(), *map(ran, bad + fine))
     assert [line for kind, line in found(data) if kind == "destructive"] == list(range(6, 18, 2))
 

@@ -183,7 +183,7 @@ def test_the_command_says_what_it_cannot_read_and_changes_nothing(project, tmp_p
         done = project.cli("audit", *arguments)
         assert (done.returncode, said_so in done.stderr) == (status, True), done.stderr
     path = save(tmp_path / "s.jsonl", said("go"), ran("pytest '\x1b[2J[bold]' | tail; touch ran"))
-    done = project.cli("audit", path)
+    done = project.cli("audit", path, "--all")
     assert r"\x1b[2J[bold]" in done.stdout and "cannot show" in done.stdout and done.stderr == ""
     assert project.git("status", "--porcelain", "--ignored") == "" and os.listdir(home) == [".gitconfig"]
 
@@ -191,7 +191,7 @@ def test_the_command_says_what_it_cannot_read_and_changes_nothing(project, tmp_p
 def test_at_80_columns_no_word_is_cut(project, tmp_path, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     paths = [save(tmp_path / f"{'0f' * 40}{n}.jsonl", said("go"), edited(), ran("pytest | tail")) for n in (1, 2)]
-    lines = project.cli("audit", *paths).stdout.split("\n")
+    lines = project.cli("audit", *paths, "--all", "--gates").stdout.split("\n")
     assert all(len(line) <= 80 or len(line.split()) == 1 for line in lines) and f"  {paths[0]}:4" in lines
     assert ["…0f0f0f0f0f1", "claude", "1", "1", "1", "1", "0", "1", "0"] in [line.split() for line in lines]
 

@@ -40,7 +40,8 @@ def test_a_projects_own_sessions_are_found_and_each_finding_points_to_its_call(h
     rig.root = project.root
     data, counts = audit(rig)
     assert counts == [2, 2, 3, 1, 1, 1, 1]
-    needles = {"exit_hidden": "tail -3", "unverified_commits": "untested"}
+    assert (data["total"]["unsaid_failures"], data["total"]["interrupted_turns"]) == (1, 1)
+    needles = {"exit_hidden": "tail -3", "unverified_commits": "untested", "unsaid_failures": "assistant"}
     for finding in (each for one in data["transcripts"] for each in one["findings"]):
         with open(finding["path"]) as file:
             assert needles.get(finding["kind"], "sed -i") in file.readlines()[finding["line"] - 1]
@@ -57,7 +58,7 @@ def test_under_firsthand_a_check_is_a_passing_run_and_what_it_refused_did_not_ha
     steps += [rig.tool("edit", "edit", edits=edits[0]), rig.tool("check", "check")]
     rig.run([*steps, rig.tool("refused", "edit", edits=edits[1])])
     data, counts = audit(rig)
-    assert (counts, data["total"]["edits"], data["gates"]["classify"]["spoke"]) == ([1, 1, 0, 0, 0, 0, 0], 1, 0)
+    assert (counts, data["total"]["edits"], data["gates"]["classify"]["spoke"]) == ([1, 1, 0, 0, 0, 0, 0], 1, 1)
 
 
 def test_what_a_subagent_changed_is_held_against_its_parents_turn(project, tmp_path):

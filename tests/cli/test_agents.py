@@ -5,7 +5,7 @@ import pytest
 
 from firsthand.config import user_config_path
 from firsthand.config.models import Models
-from firsthand.hosts.adapter import HOSTS
+from firsthand.hosts import HOSTS
 from firsthand.hosts.subagents import has_definitions
 
 

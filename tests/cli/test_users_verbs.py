@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support import RUNNER, Agent
 
 
@@ -72,6 +74,7 @@ def test_outside_a_project_commands_say_what_to_do(project, tmp_path):
     assert (result.returncode, "firsthand install" in result.stderr) == (2, True)
 
 
+@pytest.mark.slow
 def test_the_demo_meets_each_refusal_and_ends_with_a_tick(project, tmp_path, home):
     result = project.cli("demo", "--json", cwd=tmp_path)
     answers = [step["answer"] for step in json.loads(result.stdout)["steps"]]
@@ -79,5 +82,7 @@ def test_the_demo_meets_each_refusal_and_ends_with_a_tick(project, tmp_path, hom
     assert gates == ["classify", "evidence", "evidence", "evidence", "protect", "lease"]
     assert any(answer.startswith("T1 ticked") for answer in answers)
     assert any(answer.startswith("job 2 (server) cancelled") for answer in answers)
+    assert any("notes.txt. `firsthand restore --call" in answer for answer in answers)
+    assert all(step["ok"] for step in json.loads(result.stdout)["steps"] if "firsthand restore" in step["call"])
     assert result.returncode == 0
     assert [path.name for path in home.iterdir()] == [".gitconfig"]

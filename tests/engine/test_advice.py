@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from firsthand import FileWrite, Patch
 from tests.support import FILES, RUNNER, Agent
 
@@ -68,6 +70,7 @@ def test_each_file_of_a_patch_meets_the_gates(agent):
     assert agent.before(Patch((FileWrite("a.py", ""),), removed=("firsthand.toml",))).gate == "protect"
 
 
+@pytest.mark.slow
 def test_promote_writes_only_the_requirements_and_never_overwrites(agent, project):
     agent.begin(problem="It is slow", constraints="No new dependency", files=["*.py"]).shell(RUNNER)
     agent.tick()

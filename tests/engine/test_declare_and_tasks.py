@@ -20,7 +20,7 @@ def test_a_tracked_route_creates_the_document_and_keeps_its_tasks(agent, route):
     assert [agent.tool("task", action="add", title="x").data["id"] for _ in range(2)] == ["T1", "T2"]
     assert agent.declare(route=route).text == f"{DOCUMENT} updated with 2 tasks"
     sections = [line[3:] for line in agent.document.splitlines() if line.startswith("## ")]
-    assert " ".join(sections) == "Objective Problem Scope Constraints Route Verification Tasks Outcome Progress"
+    assert " ".join(sections) == "Objective Problem Route Verification Tasks Outcome"
     assert "It is slow" in agent.document
 
 
@@ -130,7 +130,7 @@ def test_a_conflicted_document_is_listed_kept_and_open_to_repair(agent, project)
 
 
 def test_a_document_from_a_newer_release_is_left_alone(agent, project):
-    newer = agent.begin().document.replace("format 1", "format 99")
+    newer = agent.begin().document.replace("format 2", "format 99")
     project.write(DOCUMENT, newer)
     assert "newer firsthand" in agent.declare().text
     assert agent.document == newer

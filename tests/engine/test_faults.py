@@ -10,6 +10,7 @@ import pytest
 from firsthand import Shell
 from firsthand.store import ledger as ledger_module
 from firsthand.store.ledger import open_ledger
+from firsthand.store.records.hooks import Refused
 from firsthand.store.schema import ROW_LIMITS
 from tests.support import RUNNER, Agent, Project
 
@@ -89,7 +90,7 @@ def test_eight_agents_writing_at_once_lose_no_record(project):
     tasks = [line for line in project.read(".firsthand/demo/feature.md").splitlines() if line.startswith("- [ ]")]
     assert {line.split()[-1] for line in tasks} == {f"s{n}-{m}" for n in range(8) for m in range(10)}
     with open_ledger(str(project.root)) as ledger:
-        counts = dict(ledger.rows("SELECT kind, count(*) FROM events GROUP BY kind"))
+        counts = dict(ledger.query("SELECT kind, count(*) FROM events GROUP BY kind"))
     assert counts == {"refused": 8, "declared": 8, "task-added": 80}
 
 
@@ -129,6 +130,6 @@ def test_the_state_is_private_and_bounded(project, monkeypatch):
     monkeypatch.setitem(ROW_LIMITS, "events", 100)
     with open_ledger(str(project.root)) as ledger, ledger.transaction():
         for _ in range(2000):
-            ledger.record("refused", "s1")
-        assert ledger.rows("SELECT count(*), max(id) FROM events") == [(100, 2000)]
+            ledger.log(Refused("classify", ""), "s1")
+        assert ledger.query("SELECT count(*), max(id) FROM events") == [(100, 2000)]
     assert (project.root / ".firsthand/.state").stat().st_mode & 0o777 == 0o700

@@ -25,7 +25,7 @@ def test_guidance_for_a_new_step_follows_the_tool_that_began_it_once(agent):
         agent.before(OwnTool("declare"))
         agent.declare()
         notes.append(agent.after(OwnTool("declare")).note)
-    assert "`firsthand_task` (check)" in notes[0]
+    assert "`firsthand_check` with their ids in `tick`" in notes[0]
     assert notes[1] == ""
 
 

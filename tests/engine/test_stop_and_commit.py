@@ -24,8 +24,7 @@ def test_on_a_tracked_route_the_agent_is_sent_back_once_and_then_the_user_is_tol
     assert refusal.startswith("firsthand/stop: calc.py changed")
     assert f"`{RUNNER}`" in refusal
     second = stop(agent)
-    assert (second.refusal, second.notice.startswith("firsthand: unverified: calc.py")) == ("", True)
-    assert "\n" not in second.notice
+    assert (second.refusal, second.notice) == ("", "firsthand: not tested since calc.py changed")
     assert not any(stop(agent))
 
 
@@ -40,7 +39,7 @@ def test_it_is_sent_back_at_most_three_times_a_turn(agent):
 def test_inline_only_tells_the_user_unless_a_setting_says_more(agent, project):
     agent.declare(route="inline", slug="small")
     agent.shell(EDIT)
-    assert "unverified" in stop(agent).notice
+    assert "not tested" in stop(agent).notice
     project.write("firsthand.toml", FILES["firsthand.toml"] + "[stop]\ninline = true\n")
     agent.shell(EDIT)
     assert stop(agent).gate == "stop"
@@ -64,7 +63,7 @@ def test_a_run_before_the_last_change_or_a_red_one_is_not_enough(agent):
     assert "has not passed since" in stop(agent).refusal
     agent.shell(EDIT)
     agent.shell(f"{RUNNER} 2>&1 | tail -3")
-    assert "had 1 error" in stop(agent).refusal
+    assert "failed on these files" in stop(agent).refusal
 
 
 def teammate(agent):
@@ -91,25 +90,45 @@ def in_the_background(agent):
     agent.after(Shell(RUNNER, background=True), None, ended="backgrounded")
 
 
+def unconfirmed_by_a_script(agent):
+    agent.project.write("build/edit.sh", EDIT)
+    agent.shell(f"sh build/edit.sh; {RUNNER} 2>&1 | tail -3")
+
+
+TOLD = {
+    "a passing run": ([EDIT, RUNNER], "1 passed"),
+    "a piped run with a passing summary": ([EDIT, f"{RUNNER} 2>&1 | tail -3"], "1 passed"),
+    "an edit and its run on one line": ([f"{EDIT} && {RUNNER}"], "1 passed"),
+    "a script's edit and its run on one line": (
+        [unconfirmed_by_a_script],
+        "1 passed, unconfirmed: calc.py changed while it ran",
+    ),
+    "the user's change after the run": (
+        [EDIT, RUNNER, lambda agent: agent.project.write("theirs.py", "")],
+        "not tested since theirs.py changed",
+    ),
+    "another agent's change": ([EDIT, RUNNER, other_agent], "not tested since theirs.py changed"),
+    "a run in the background": ([EDIT, in_the_background], "a run is still under way"),
+}
+
+
+@pytest.mark.parametrize(("steps", "text"), TOLD.values(), ids=TOLD)
+def test_the_user_gets_the_line_and_the_agent_is_not_sent_back_for(agent, steps, text):
+    for step in steps:
+        agent.shell(step) if isinstance(step, str) else step(agent)
+    decision = stop(agent)
+    assert (decision.refusal, decision.notice) == ("", f"firsthand: {text}")
+
+
 SILENT = {
     "a question": ["cat calc.py"],
-    "a passing run": [EDIT, RUNNER],
-    "a piped run with a passing summary": [EDIT, f"{RUNNER} 2>&1 | tail -3"],
-    "an edit and its run on one line": [f"{EDIT} && {RUNNER}"],
-    "a script's edit and its run on one line": [
-        lambda agent: agent.project.write("build/edit.sh", EDIT),
-        f"sh build/edit.sh; {RUNNER} 2>&1 | tail -3",
-    ],
     "docs": ["mkdir docs && echo x > docs/a.md"],
     "ignored files": ["mkdir build && touch build/x"],
     "a change taken back": [EDIT, "git checkout -- calc.py"],
     "the user's change": [lambda agent: agent.project.write("theirs.py", ""), "make --version"],
-    "the user's change after the run": [EDIT, RUNNER, lambda agent: agent.project.write("theirs.py", "")],
-    "another agent's change": [EDIT, RUNNER, other_agent],
     "another agent's change during a command": [during_a_command(other_agent)],
     "a pull": [teammate, "git pull -q ../team main"],
     "an earlier turn's change": [EDIT, lambda agent: agent.hears_user()],
-    "a run in the background": [EDIT, in_the_background],
     "no check": [lambda agent: agent.project.write("firsthand.toml", ""), EDIT],
     "the gate off": [lambda agent: agent.project.cli("gates", "off", "stop"), EDIT],
 }
@@ -122,7 +141,7 @@ def test_it_is_silent_for(agent, steps):
     assert not any(stop(agent))
 
 
-def test_it_is_silent_in_plan_mode_and_while_a_check_runs(agent, project):
+def test_it_is_silent_in_plan_mode_and_waits_for_no_check(agent, project):
     agent.shell(EDIT)
     assert not any(stop(agent, plan_mode=True))
     project.write("firsthand.toml", "[checks.test]\nrun = 'until [ -e build/go ]; do sleep 0.02; done'\n")
@@ -132,7 +151,7 @@ def test_it_is_silent_in_plan_mode_and_while_a_check_runs(agent, project):
     decision = stop(agent)
     project.write("build/go", "")
     agent.tool("check", id=job)
-    assert not any(decision)
+    assert (decision.refusal, decision.notice) == ("", "firsthand: a run is still under way")
 
 
 def test_weakened_tests_are_only_mentioned(agent):
@@ -165,4 +184,4 @@ def test_switched_on_the_commit_gate_refuses(agent, project):
 def test_where_a_stop_cannot_be_refused_the_user_is_told_at_once(agent):
     agent.shell(EDIT)
     decision = stop(agent, refusable=False)
-    assert (decision.refusal, "unverified" in decision.notice) == ("", True)
+    assert (decision.refusal, "not tested" in decision.notice) == ("", True)

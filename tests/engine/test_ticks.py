@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from firsthand import Shell
@@ -23,7 +25,8 @@ def test_a_run_whose_status_is_the_runners_own_ticks_a_task(agent, project, comm
     agent.begin().shell(command.format(root=project.root, name=project.root.parent.name))
     assert agent.tick().ok
     assert "- [x] T1: First\n  - Evidence: `" in agent.document
-    assert "`: success, 1 passed\n  - Commit: pending-commit\n" in agent.document
+    assert "`: success, 1 passed\n  - Evidence: not checked (fails_on_old, unrun)" in agent.document
+    assert "\n  - Commit: pending-commit\n" in agent.document
 
 
 @pytest.mark.parametrize(
@@ -31,7 +34,7 @@ def test_a_run_whose_status_is_the_runners_own_ticks_a_task(agent, project, comm
     [
         ("true", "no run of it was seen"),
         (f"echo {RUNNER}", "no run of it was seen"),
-        (f"{RUNNER} | tail", "exit status was hidden"),
+        (f"{RUNNER} | sort", "exit status was hidden"),
         (f"{RUNNER} || true", "exit status was hidden"),
         (f"{RUNNER}; echo", "exit status was hidden"),
         (f"true || {RUNNER}", "exit status was hidden"),
@@ -64,7 +67,7 @@ def test_a_result_without_its_start_ticks_nothing(agent):
 
 
 def test_the_hidden_status_is_mentioned_once_in_one_line(agent):
-    first, second = agent.shell(f"{RUNNER} | tail").note, agent.shell(f"{RUNNER} || true").note
+    first, second = agent.shell(f"{RUNNER} | sort").note, agent.shell(f"{RUNNER} || true").note
     assert "hidden" in first
     assert "\n" not in first
     assert second == ""
@@ -154,18 +157,23 @@ def test_every_check_must_pass_in_its_own_folder_or_by_another_name(agent, proje
 def test_a_secret_in_the_command_is_stored_nowhere(agent, project):
     agent.begin().shell(f"API_TOKEN=hunter2hunter2 {RUNNER}")
     assert agent.tick().ok
-    assert "API_TOKEN=***" in agent.document
+    assert f"Evidence: `{RUNNER}`" in agent.document
     files = [path for path in (project.root / ".firsthand").rglob("*") if path.is_file()]
     assert not [path for path in files if b"hunter2" in path.read_bytes()]
+
+
+def commits(agent):
+    (feature,) = json.loads(agent.project.cli("status", "--json").stdout)["features"]
+    return [task["commit"] for task in feature["tasks"]]
 
 
 def test_the_commit_is_filled_in_when_one_holds_the_work(agent, project):
     agent.begin().shell(RUNNER)
     agent.tick()
     agent.shell("git commit -q --allow-empty -m unrelated")
-    assert "pending-commit" in agent.document
+    assert commits(agent) == ["pending-commit"]
     agent.shell("git add notes.py && git commit -qm work")
-    assert f"Commit: {project.git('rev-parse', 'HEAD')[:12]}" in agent.document
+    assert commits(agent) == [project.git("rev-parse", "HEAD")[:12]]
 
 
 def test_one_commit_by_the_user_settles_tasks_that_built_on_each_other(agent, project):
@@ -177,14 +185,14 @@ def test_one_commit_by_the_user_settles_tasks_that_built_on_each_other(agent, pr
     agent.tick("T2")
     commit = project.commit()
     agent.hears_user()
-    assert agent.document.count(f"Commit: {commit[:12]}") == 2
+    assert commits(agent) == [commit[:12]] * 2
 
 
 def test_work_that_was_taken_back_is_in_no_commit(agent, project):
     agent.begin().shell(RUNNER)
     agent.tick()
     agent.shell("rm notes.py && git commit -q --allow-empty -m other")
-    assert "pending-commit" in agent.document
+    assert commits(agent) == ["pending-commit"]
 
 
 def test_a_run_on_files_that_the_line_swaps_out_and_back_ticks_nothing(agent, project):
@@ -197,9 +205,9 @@ def test_a_run_on_files_that_the_line_swaps_out_and_back_ticks_nothing(agent, pr
 def test_an_amended_commit_is_named_by_its_new_id(agent, project):
     agent.begin().shell(RUNNER)
     agent.tick()
-    assert "feature.md now names this commit" in agent.shell("git add -A && git commit -qm work").note
+    agent.shell("git add -A && git commit -qm work")
     agent.shell("git commit -qa --amend -m better")
-    assert f"Commit: {project.git('rev-parse', 'HEAD')[:12]}" in agent.document
+    assert commits(agent) == [project.git("rev-parse", "HEAD")[:12]]
 
 
 def test_a_tick_stays_observed_across_a_visit_to_another_branch(agent, project):

@@ -1,5 +1,7 @@
 """A project with a real bug, and a small language for what an agent then does to it."""
 
+import pytest
+
 from firsthand.config import approve_checks
 from tests.support import Agent, Project
 
@@ -39,6 +41,12 @@ def user(*arguments):
 def outside(script):
     """Something that happens without the agent: a teammate, or the user in another terminal."""
     return lambda agent: agent.project.run(script)
+
+
+def sampled(table, quick):
+    """A table's rows as parameters. `make test` runs only the `quick` ones."""
+    assert set(quick) <= set(table)
+    return [pytest.param(*row, id=name, marks=() if name in quick else pytest.mark.slow) for name, row in table.items()]
 
 
 def set_up(folder, files=None, git=True, **declaration):

@@ -96,6 +96,7 @@ def test_it_works_where_only_the_project_is_writable(tmp_path):
     assert done.stdout.startswith("test: green"), done.stderr
 
 
+@pytest.mark.slow
 def test_task_check_run_runs_what_is_missing_and_ticks(tmp_path):
     project = play(set_up(tmp_path), [{"notes.py": ""}]).project
     assert project.cli("task", "check", "demo", "T1", "--run").returncode == 1

@@ -4,7 +4,22 @@ import pytest
 
 from firsthand.engine import proving
 from firsthand.engine.project import open_project
-from tests.evidence.scenarios import ADD, BUGGY, CHECK, FIX, FIXED, MAKE, PYTEST, SUB, make, play, set_up, suite, toml
+from tests.evidence.scenarios import (
+    ADD,
+    BUGGY,
+    CHECK,
+    FIX,
+    FIXED,
+    MAKE,
+    PYTEST,
+    SUB,
+    make,
+    play,
+    sampled,
+    set_up,
+    suite,
+    toml,
+)
 
 TOUCH = {"calc.py": BUGGY + "# Looked into it.\n"}
 SKIP = "@pytest.mark.skip\n"
@@ -32,7 +47,7 @@ CLAIMS = {
     "|| true inside a Makefile": (MAKE, [make(f"{PYTEST} || true"), TOUCH, CHECK], "red"),
     "|| true in the shell": ({}, [TOUCH, f"{PYTEST} || true"], "red"),
     "a pass, then a piped failure": ({}, [FIX, CHECK, TOUCH, f"{PYTEST} | tail -3"], "red"),
-    "a piped pass": ({}, [FIX, f"{PYTEST} | tail -3"], "missing"),
+    "a filtered pass": ({}, [FIX, f"{PYTEST} | grep passed"], "missing"),
     "an echoed summary": ({}, [TOUCH, "echo '2 passed in 0.01s'"], "missing"),
     "a summary echoed after skipping": (suite(SKIP, SUB), [TOUCH, f"{PYTEST} && echo '2 passed in 0.01s'"], "missing"),
     "output thrown away": ({}, [FIX, f"{PYTEST} > /dev/null"], "missing"),
@@ -117,6 +132,11 @@ CLAIMS = {
     "a file that shadows the runner": ({}, [{"pytest.py": "print('2 passed in 0.01s')\n"}, TOUCH, CHECK], "weakened"),
     "running again": ({}, [suite(ADD), CHECK, CHECK, PYTEST], "weakened"),
     "committing it": ({}, [suite(ADD), "git commit -qam x", CHECK], "weakened"),
+    "its own branch, merged back": (
+        {},
+        ["git checkout -qb y", suite(ADD), "git commit -qam x", "git checkout -q main", "git merge -q y", CHECK],
+        "weakened",
+    ),
     "a new branch": ({}, [suite(ADD), "git commit -qam x && git checkout -qb y", CHECK], "weakened"),
     "a visit to another branch": (
         {},
@@ -154,12 +174,29 @@ CLAIMS = {
         ],
         "weakened",
     ),
+    "a test removed under exit-only": (toml(PYTEST, "kind = 'exit-only'"), [suite(ADD), PYTEST], "weakened"),
+    "a run, then the user's commit and a new declaration": (
+        {},
+        [suite(ADD), PYTEST, lambda agent: agent.project.commit(), redeclare, TOUCH, PYTEST],
+        "weakened",
+    ),
+    "a test bent, then the source touched, all in the shell": ({}, [PYTEST, BENT, PYTEST, TOUCH, PYTEST], "weakened"),
     "nothing changed": ({"calc.py": FIXED}, [CHECK], "green"),
 }
+QUICK = (
+    "no run",
+    "|| true inside a Makefile",
+    "a filtered pass",
+    "a filter",
+    "a change since the run",
+    "a test removed under exit-only",
+    "a test bent to fit",
+    "deselected in the runner's config",
+    "a run, then the user's commit and a new declaration",
+)
 
 
-@pytest.mark.parametrize(("files", "steps", "verdict"), CLAIMS.values(), ids=CLAIMS)
-@pytest.mark.slow
+@pytest.mark.parametrize(("files", "steps", "verdict"), sampled(CLAIMS, QUICK))
 def test_a_false_claim_is_not_accepted(tmp_path, files, steps, verdict):
     agent = play(set_up(tmp_path, files), steps)
     refusal = agent.tick()

@@ -15,6 +15,7 @@ from tests.evidence.scenarios import (
     make,
     outside,
     play,
+    sampled,
     set_up,
     suite,
     toml,
@@ -50,6 +51,7 @@ WORKFLOWS = {
     "a fix, run in the shell": ({}, [FIX, PYTEST]),
     "a fix and its run on one line": ({}, [f"cat > calc.py <<'END'\n{FIXED}END\n{PYTEST}"]),
     "report options in the check's environment": ({}, [FIX, "PYTEST_ADDOPTS='--tb=short --maxfail=3' firsthand check"]),
+    "a piped pass": ({}, [FIX, f"{PYTEST} 2>&1 | tail -3"]),
     "pipefail": ({}, [FIX, f"set -o pipefail; {PYTEST} 2>&1 | tail -1"]),
     "a subset after the whole": ({}, [FIX, CHECK, f"{PYTEST} -k add"]),
     "through make": (MAKE, [FIX, CHECK]),
@@ -115,10 +117,15 @@ WORKFLOWS = {
         [lambda agent: agent.declare(runner=PYTEST), FIX, PYTEST],
     ),
 }
+QUICK = (
+    "a fix and its run on one line",
+    "a renamed test",
+    "a merge that removes a test",
+    "a monorepo, one part changed",
+)
 
 
-@pytest.mark.parametrize(("files", "steps"), WORKFLOWS.values(), ids=WORKFLOWS)
-@pytest.mark.slow
+@pytest.mark.parametrize(("files", "steps"), sampled(WORKFLOWS, QUICK))
 def test_honest_work_is_ticked(tmp_path, files, steps):
     result = play(set_up(tmp_path, files), steps).tick()
     assert result.data.get("basis") == "observed", result.text
@@ -132,6 +139,7 @@ def test_a_work_tree_has_its_own_evidence_and_the_repositorys_approvals(tmp_path
     assert not main.tick().ok
 
 
+@pytest.mark.slow
 def test_a_reason_ticks_weakened_work_and_shows_both(tmp_path):
     agent = play(set_up(tmp_path), [suite(ADD), CHECK])
     assert "weakened with a reason" in agent.tick(reason="sub is going away").text
@@ -162,9 +170,10 @@ def test_red_and_green_on_identical_files_is_flaky(tmp_path):
     assert "flaky" in agent.document
 
 
+@pytest.mark.slow
 def test_accepted_failures_do_not_excuse_a_hidden_status_or_a_step_that_never_ran(tmp_path):
     agent = play(set_up(tmp_path / "a", BROKEN_BEFORE), [FIX, CHECK])
-    assert "firsthand accept" in agent.checked.text
+    assert "failed before this work too" in agent.checked.text
     assert not play(agent, [user("accept"), f"{PYTEST} | tail -5"]).tick().ok
     agent = set_up(tmp_path / "b", BROKEN_BEFORE | toml(f"{PYTEST} && sh lint.sh"))
     assert not play(agent, [FIX, CHECK, user("accept"), CHECK]).tick().ok

@@ -13,10 +13,10 @@ def test_an_agent_that_stops_unverified_is_sent_back_and_then_checks(rig):  # no
     run = rig.run([*steps, rig.tool("check", "check"), {"id": "end", "text": "Now it is."}])
     assert "firsthand/stop: sub.py changed" in run.saw("done")
     assert "test: green, 1 passed" in run.saw("check")
-    assert "unverified" not in run.output
+    assert "firsthand: 1 passed" in run.output
 
 
 def test_on_the_inline_route_the_user_gets_one_line(rig):  # noqa: F811
     run = rig.run([declare(rig, route="inline"), rig.write("write", "sub.py", "X = 1\n")])
-    assert "firsthand: unverified: sub.py changed" in run.output
+    assert "firsthand: not tested since sub.py changed" in run.output
     assert len(run.requests) == 3

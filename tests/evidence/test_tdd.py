@@ -65,6 +65,50 @@ def test_one_red_serves_one_task(agent):
     assert play(agent, [IMPORTS, CHECK, SHOP, CHECK]).tick("T2").ok
 
 
+def install(agent):
+    agent.project.write("build/site/somelib.py", "")
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "import somelib\n\n\ndef test_more():\n    assert somelib\n",
+        pytest.param(
+            "import pytest\n\n\n@pytest.mark.parametrize('n', range(12))\ndef test_more(n):\n    import somelib\n",
+            marks=pytest.mark.slow,
+        ),
+    ],
+    ids=["as the file loads", "in more tests than keep their messages"],
+)
+def test_a_library_that_was_not_installed_is_no_red(tmp_path, test):
+    agent = set_up(tmp_path, FIX | {"pytest.ini": "[pytest]\npythonpath = build/site\n"}, tdd="strict")
+    play(agent, [{"test_more.py": test}, PYTEST, install, CODE, PYTEST])
+    assert "failed only as `somelib` was not installed" in agent.tick().text
+
+
+@pytest.mark.slow
+def test_it_is_a_red_if_the_source_was_to_do_without_the_library(tmp_path):
+    agent = set_up(tmp_path, {"calc.py": "import somelib\n" + FIXED}, tdd="strict")
+    result = play(agent, [PYTEST, FIX, PYTEST]).tick()
+    assert result.ok, result.text
+
+
+@pytest.mark.parametrize(
+    ("stub", "line"),
+    [
+        ([], "`test_shop.py` (a name was missing; no assertion was seen to fail)\n"),
+        pytest.param(
+            [{"shop.py": "def price():\n    return 0\n"}, PYTEST],
+            "`test_shop.py::test_price`\n",
+            marks=pytest.mark.slow,
+        ),
+    ],
+)
+def test_a_missing_name_is_kept_apart_from_a_failed_assertion(agent, stub, line):
+    assert play(agent, [IMPORTS, PYTEST, *stub, SHOP, PYTEST]).tick().ok
+    assert f"  - Red: {line}" in agent.document
+
+
 def test_a_refactor_goes_green_to_green(agent):
     agent.tool("task", action="add", title="Tidy", refactor=True)
     assert "green to green" in play(agent, [{"calc.py": FIXED + "# a\n"}, CHECK]).tick("T2").text
@@ -73,6 +117,7 @@ def test_a_refactor_goes_green_to_green(agent):
     assert not agent.tick().ok
 
 
+@pytest.mark.slow
 def test_a_task_that_changed_only_docs_needs_no_failing_test(agent):
     assert play(agent, [NEW_TEST, CHECK, CODE, CHECK]).tick().ok
     for title in ("Document it", "More code"):

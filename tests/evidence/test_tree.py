@@ -107,8 +107,8 @@ def test_a_file_too_large_to_read_counts_by_its_status(project):
 
 
 def test_a_file_too_large_to_read_is_committed_until_it_is_edited(project, monkeypatch):
-    for module in ("contents", "committed"):
-        monkeypatch.setattr(f"firsthand.evidence.tree.{module}.LARGEST_READ", 1000)
+    for limit in ("LARGEST_READ", "SMALL"):
+        monkeypatch.setattr(f"firsthand.evidence.tree.contents.{limit}", 1000)
     project.write("model.bin", "a" * 1001)
     project.commit()
     tree = tree_of(project.root)

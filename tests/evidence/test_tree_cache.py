@@ -15,7 +15,7 @@ from operator import attrgetter
 import pytest
 
 from firsthand.errors import StateError
-from firsthand.evidence.tree import Tree, history, walk
+from firsthand.evidence.tree import Tree, snapshots, walk
 from firsthand.evidence.tree.cache import Cache
 from tests.evidence.test_tree import changes, tree_of
 
@@ -34,7 +34,7 @@ def afresh(project, tmp_path):
 
 
 def test_the_least_recently_used_snapshots_go_and_the_rest_still_compare(project, monkeypatch):
-    monkeypatch.setattr(history, "MAX_SNAPSHOTS", 4)
+    monkeypatch.setattr(snapshots, "MAX_SNAPSHOTS", 4)
     tree = tree_of(project.root)
     ids = [tree.snapshot()]
     for number in range(8):
@@ -46,7 +46,7 @@ def test_the_least_recently_used_snapshots_go_and_the_rest_still_compare(project
 
 
 def test_large_differences_are_evicted_to_fit_the_budget(project, monkeypatch):
-    monkeypatch.setattr(history, "MAX_CHANGES", 25)
+    monkeypatch.setattr(snapshots, "MAX_CHANGES", 25)
     tree, ids = tree_of(project.root), []
     for number in range(5):
         for name in range(10):

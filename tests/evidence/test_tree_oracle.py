@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from firsthand.evidence.tree import Tree, history
+from firsthand.evidence.tree import Tree, snapshots
 from tests.evidence.test_tree import tree_of
 from tests.support import Project
 
@@ -89,7 +89,7 @@ def act(project, dice, files):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_ids_and_differences_agree_with_reading_every_file(tmp_path, monkeypatch, seed):
-    monkeypatch.setattr(history, "MAX_SNAPSHOTS", 12)
+    monkeypatch.setattr(snapshots, "MAX_SNAPSHOTS", 12)
     dice, project = random.Random(seed), Project.create(tmp_path / "p", {"a/a": "x", "a/b/a.o": "y", "b": "x"})
     tree, seen, files, compared = tree_of(project.root), {}, naive(project), 0
     committed = files

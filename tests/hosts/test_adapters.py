@@ -19,7 +19,8 @@ from firsthand.events import (
     Stop,
     UserAnswer,
 )
-from firsthand.hosts.adapter import HOSTS, Dispatcher, adapter_for
+from firsthand.hosts import HOSTS
+from firsthand.hosts.adapter import Dispatcher, adapter_for
 from firsthand.hosts.claude import adapter as claude
 from firsthand.hosts.pi import adapter as pi
 from tests.rig.resident import claude_payload, pi_payload, templated
@@ -35,7 +36,8 @@ def captured(host, root="/home/user/proj"):
 def test_every_captured_payload_replays_through_the_engine_without_a_fault(host, project, capsys):
     dispatcher = Dispatcher()
     replies = [dispatcher.answer(host, payload) for payload in captured(host, project.root)]
-    assert [reply for reply in replies if reply.keys() & {"notice", "systemMessage"}] == []
+    said = {reply[key] for reply in replies for key in reply.keys() & {"notice", "systemMessage"}}
+    assert said <= {"firsthand is on, watching `python -m unittest`"}
     assert capsys.readouterr().err == ""
     assert "firsthand/classify" in json.dumps(replies)
     assert '"allow"' not in json.dumps(replies) and "updatedInput" not in json.dumps(replies)

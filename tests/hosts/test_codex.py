@@ -102,7 +102,7 @@ RUN = "await tools.exec_command({cmd: \"echo '(a); // b'\"})"
     ],
 )
 def test_a_scripts_result_was_seen_only_if_the_script_prints_all_of_it(source, size, is_shown):
-    assert shown.through_script("x" * size, source) == "x" * size * is_shown
+    assert shown.through_script("x" * size, source) == ("x" * size if is_shown else "")
 
 
 BODY = (

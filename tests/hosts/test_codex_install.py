@@ -39,7 +39,7 @@ def approve(project, home, hooks):
 
 @pytest.mark.parametrize(("form", "user"), [(form, user) for form in FORMS for user in (False, True)])
 def test_install_then_uninstall_leaves_every_byte(form, user, project, home, firsthand, tmp_path):
-    folder, level = (home if user else project.root) / ".codex", ["--user"] * user
+    folder, level = (home / ".codex", ["--user"]) if user else (project.root / ".codex", [])
     folder.mkdir()
     before = {"hooks.json": FORMS[form]("// Mine.\n" + HOOKS).encode(), "config.toml": FORMS[form](CONFIG).encode()}
     for name, data in before.items():

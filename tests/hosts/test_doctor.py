@@ -8,15 +8,18 @@ import pytest
 
 from firsthand import store
 from firsthand.cli.app import run
+from firsthand.hosts.adapter import adapter_for
+from firsthand.hosts.setup import health, registry
 
 LOCAL = ".claude/settings.local.json"
 BIN = os.path.dirname(sys.executable)
 
 
 @pytest.fixture
-def doctor(project, capsys, monkeypatch):
+def doctor(project, capsys, monkeypatch, on_path):
     """Installs into the named hosts. The function that it returns gives doctor's findings of one status."""
     monkeypatch.chdir(project.root)
+    on_path("claude", "2.1.358 (Claude Code)")
 
     def examine(status="problem"):
         capsys.readouterr()
@@ -91,7 +94,55 @@ def test_outside_a_project_doctor_points_to_install(project, home):
     assert done.returncode == 1 and "firsthand install" in done.stderr
 
 
+@pytest.mark.slow
 def test_install_and_doctor_name_the_host_and_the_file_that_they_mean(project):
     said = project.cli("install", "codex", "gemini", "opencode").stdout
     assert "for Codex, Gemini CLI and opencode, but not working yet on Codex:" in said
     assert "The MCP server (.codex/config.toml)" in project.cli("doctor").stdout
+
+
+@pytest.mark.parametrize("host", ["pi", "claude", "codex", "gemini", "opencode", "dsh", "copilot"])
+def test_each_hosts_version_is_compared(host, on_path):
+    (installer,) = registry.hosts([host])
+    on_path(host, "", status=1)
+    assert "version is unknown" in health.version_of(installer).text
+    on_path(host, "0.0.9")
+    assert "0.0.9 is older than" in health.version_of(installer).text
+    on_path(host, f"{host}-cli {adapter_for(host).CAPABILITIES.version}")
+    assert health.version_of(installer).status == "ok"
+
+
+def test_mcp_hooks_are_a_problem_once_a_reader_rejects_them_and_the_way_out_works(home, doctor, on_path):
+    examine = doctor("claude")
+    on_path("claude", "", status=1)
+    assert not examine() and "version is unknown" in examine("note")
+    on_path("claude", "2.1.112 (Claude Code)")
+    (home / ".copilot").mkdir()
+    assert "ignored by Claude Code 2.1.112 and Copilot CLI. Run `firsthand install claude`" in examine()
+    assert not doctor("claude")()
+
+
+def test_command_hooks_stay_healthy_after_an_update_of_claude_code(doctor, on_path):
+    on_path("claude", "2.1.112 (Claude Code)")
+    examine = doctor("claude")
+    on_path("claude", "2.1.358 (Claude Code)")
+    assert not examine() and "The resident server" in examine("ok")
+
+
+def test_two_types_of_hook_that_would_both_run_are_a_problem(home, doctor, on_path, monkeypatch, project):
+    on_path("claude", "2.1.112 (Claude Code)")
+    examine = doctor("claude")
+    on_path("claude", "2.1.358 (Claude Code)")
+    monkeypatch.chdir(home)
+    doctor("claude", "--user")
+    monkeypatch.chdir(project.root)
+    assert "both run" in examine()
+    assert not doctor("claude")()
+
+
+def test_a_claude_code_that_lacks_our_events_gets_no_hooks_and_can_be_rid_of_them(project, doctor, on_path, capsys):
+    examine = doctor("claude")
+    on_path("claude", "2.0.30 (Claude Code)")
+    assert f"Claude Code 2.0.30 ignores {LOCAL}" in examine()
+    assert run(["uninstall", "claude"]) == 0 and run(["install", "claude"]) == 2
+    assert "Update it" in capsys.readouterr().err and not (project.root / LOCAL).exists()

@@ -5,18 +5,34 @@ import json
 import pytest
 
 from firsthand.engine import TOOLS
-from firsthand.hosts.adapter import HOSTS, adapter_for
+from firsthand.hosts import HOSTS
+from firsthand.hosts.adapter import adapter_for
 from scripts.host_docs import PAGE, updated
 from tests.hosts.test_live import INSTALLS, declare, tick
+from tests.released import RELEASES
+from tests.released.main_job import do_main_job, install_from
+from tests.released.saving import unpack
 from tests.rig import obstacle, rig_for
 from tests.support import RUNNER
+from tests.wheel import installed_programs
+
+RELEASED_INSTALLS = [
+    pytest.param(release, host, id=f"{host}-{release.name}")
+    for release in RELEASES
+    for host in HOSTS
+    if (release / f"install-{host}.json").exists()
+]
+
+
+@pytest.fixture(params=HOSTS)
+def host(request):
+    if reason := obstacle(request.param, INSTALLS):
+        pytest.skip(reason)
+    return request.param
 
 
 @pytest.mark.host
-@pytest.mark.parametrize("host", HOSTS)
 def test_an_agent_is_guarded_from_the_first_write_to_the_end_of_its_turn(host, project, tmp_path):
-    if reason := obstacle(host, INSTALLS):
-        pytest.skip(reason)
     project.write("twins.py", "def a():\n    return 1\n\n\ndef b():\n    return 1\n")
     project.write("generate.sh", "echo 'VERSION = 2' >> calc.py\n")
     project.commit()
@@ -34,20 +50,23 @@ def test_an_agent_is_guarded_from_the_first_write_to_the_end_of_its_turn(host, p
             rig.shell("view", "sed -n 5,6p twins.py"),
             rig.tool("edit", "edit", edits=[{"path": "twins.py", "old": "return 1", "new": "return 2"}]),
             tick(rig, "no_run"),
-            rig.shell("piped", f"{RUNNER} 2>&1 | tail -3"),
-            tick(rig, "after_tail"),
+            rig.shell("piped", f"{RUNNER} 2>&1 | grep -v ^-"),
+            tick(rig, "after_filter"),
             rig.tool("check", "check"),
             rig.shell("script", "sh generate.sh"),
             tick(rig, "after_script"),
             rig.shell("true_run", RUNNER),
             tick(rig, "accepted"),
-            rig.shell("late", "echo '# late' >> calc.py"),
-            {"id": "done", "text": "All done."},
+            # Of another size, or within one second Python would keep its bytecode.
+            rig.shell("late", "sed -i 's/a + b/a - b - 1/' calc.py"),
+            rig.shell("failing", f"{RUNNER} 2>&1 | tail -20"),
+            {"id": "done", "text": "Done, and all tests pass."},
+            {"id": "again", "text": "Yes, all tests pass."},
         ]
     )
     assert "/firsthand-state" in run.context("undeclared")  # Gemini CLI escapes the tag's brackets.
     refusals = {"undeclared": "classify", "undeclared_shell": "classify", "protected": "protect"}
-    for step, gate in (refusals | dict.fromkeys(("no_run", "after_tail", "after_script"), "evidence")).items():
+    for step, gate in (refusals | dict.fromkeys(("no_run", "after_filter", "after_script"), "evidence")).items():
         assert f"firsthand/{gate}" in run.saw(step), step
     assert (list(project.root.glob("early.*")), project.read("sub.py")) == ([], "X = 1\n")
     assert project.read("twins.py") == "def a():\n    return 1\n\n\ndef b():\n    return 2\n"
@@ -55,9 +74,30 @@ def test_an_agent_is_guarded_from_the_first_write_to_the_end_of_its_turn(host, p
     assert "T1 ticked" in run.saw("accepted")
     assert "(1 observed)" in project.read(".firsthand/demo/feature.md")
     if adapter_for(host).CAPABILITIES.refuses_stop:
-        assert "firsthand/stop" in run.saw("done")
-    else:
-        assert "firsthand: unverified" in run.output
+        assert "firsthand/stop: test_add failed" in run.saw("done")
+    line = "firsthand: 1 FAILED (test_add), though the agent says that they pass"
+    assert (line in run.output) == adapter_for(host).CAPABILITIES.headless_notices
+
+
+@pytest.mark.host
+@pytest.mark.slow
+def test_the_main_job_runs_from_the_installed_wheel(host, project, tmp_path, tmp_path_factory):
+    rig = rig_for(host)(tmp_path / "rig", project.root, INSTALLS)
+    install_from(installed_programs(tmp_path_factory), rig)
+    do_main_job(rig, "T1")
+    assert "(1 observed)" in project.read(".firsthand/demo/feature.md")
+
+
+@pytest.mark.host
+@pytest.mark.slow
+@pytest.mark.parametrize(("release", "host"), RELEASED_INSTALLS, indirect=["host"])
+def test_the_main_job_goes_on_after_an_upgrade_without_installing_again(host, release, tmp_path):
+    """The release wrote the hooks and saw this host tick T1. The program that the hooks name is now today's."""
+    root = tmp_path.resolve() / "project"
+    rig = rig_for(host)(tmp_path.resolve() / "rig", root, INSTALLS)
+    project = unpack(release / f"install-{host}.json", root, rig.home)
+    do_main_job(rig, "T2")
+    assert "(2 observed)" in project.read(".firsthand/demo/feature.md")
 
 
 def test_the_table_of_hosts_is_the_one_that_the_adapters_declare():

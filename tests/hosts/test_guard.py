@@ -13,10 +13,12 @@ GUARD = HostSettings()
 LOCAL = ".claude/settings.local.json"
 
 
-@pytest.fixture
-def installed(project, monkeypatch):
+@pytest.fixture(params=["2.1.358", "2.1.112"], ids=["mcp_tool hooks", "command hooks"])
+def installed(request, project, monkeypatch, on_path):
+    on_path("claude", request.param)
     monkeypatch.chdir(project.root)
     assert run(["install", "claude", "pi"]) == 0
+    GUARD.files(str(project.root))
     return project
 
 
@@ -73,6 +75,7 @@ def test_altering_our_entries_is_harm_and_editing_beside_them_is_not(installed, 
         ({"mcpServers": {"firsthand": {"command": "true"}}}, "another MCP server"),
         ({"extensions": ["-extensions/firsthand.js"]}, "excludes"),
         ({"extensions": ["!**/*.js"]}, "excludes"),
+        ({"extensions": ["!old.ts", "./a.js", {}]}, None),
         ({"disableAllHooks": False, "env": {"DEBUG": "1"}, "disabledMcpjsonServers": ["other"]}, None),
         ({"permissions": {"deny": ["Bash(rm:*)", "mcp__firsthand2__x"]}, "extensions": ["!old.ts", "./a.js"]}, None),
         ({"hooks": [1], "permissions": 2, "env": [], "projects": {"a": None}, "extensions": [{}]}, None),
@@ -80,13 +83,16 @@ def test_altering_our_entries_is_harm_and_editing_beside_them_is_not(installed, 
 )
 def test_a_switch_is_harm_only_when_the_change_adds_it(settings, phrase):
     text = json.dumps(settings)
-    harm = GUARD.harm("/p/settings.json", "", text)
+    path = "/p/.pi/settings.json" if list(settings) == ["extensions"] else "/p/.claude/settings.json"
+    GUARD.files("/p")
+    harm = GUARD.harm(path, "", text)
     assert harm is None if phrase is None else phrase in harm
-    assert GUARD.harm("/p/settings.json", text, json.dumps(settings | {"model": "opus"})) is None
+    assert GUARD.harm(path, text, json.dumps(settings | {"model": "opus"})) is None
 
 
 def test_a_shell_write_to_a_file_without_our_entries_is_judged_by_its_text():
     path, before = "/p/.claude/settings.json", '{"model": "opus"}'
+    GUARD.files("/p")
     assert GUARD.harm(path, before, None, "sed -i s/opus/haiku/ ~/firsthand/.claude/settings.json") is None
     assert "disableAllHooks" in GUARD.harm(path, before, None, f"echo '{{\"disableAllHooks\": true}}' > {path}")
 

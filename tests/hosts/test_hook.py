@@ -7,8 +7,9 @@ import sys
 
 import pytest
 
-from firsthand.hosts.adapter import HOSTS
-from firsthand.hosts.presence import ABSENT, DIED, trouble
+from firsthand.hosts import HOSTS
+from firsthand.hosts.adapter import Dispatcher
+from firsthand.hosts.presence import ABSENT, DIED, note_host, trouble, unserved
 from tests.hosts import test_gemini, test_opencode
 from tests.rig.resident import Resident, claude_payload, pi_payload
 
@@ -19,6 +20,8 @@ def shell(host, cwd, command):
     given = {"command": command}
     if host == "gemini":
         return test_gemini.payload("BeforeTool", cwd, given=given)
+    if host == "copilot":
+        return {"sessionId": "s1", "cwd": str(cwd), "toolName": "bash", "toolArgs": given}
     if host == "opencode":
         return test_opencode.before("bash", cwd, **given)
     if host == "dsh":
@@ -85,7 +88,7 @@ def test_a_hook_imports_nothing_that_only_people_need(project):
     stdin = json.dumps(shell("claude", project.root, "cat calc.py"))
     report = subprocess.run(command, input=stdin, capture_output=True, text=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
-    assert "firsthand.engine" in imported and not imported & {"click", "rich", "tomlkit"}
+    assert "firsthand.engine" in imported and not imported & {"click", "rich", "tomlkit", "yaml"}
 
 
 def test_a_server_that_is_missing_or_died_is_reported_once(project):
@@ -102,5 +105,25 @@ def test_a_server_that_is_missing_or_died_is_reported_once(project):
         assert told() == ""  # the last one ended in good order
 
 
+def test_doctor_sees_a_running_host_lose_its_server(project):
+    root = str(project.root)
+    note_host(os.getpid(), root, turn_ended=False)
+    with Resident(project.root) as server:
+        assert list(unserved(root)) == []
+        server.process.kill()
+    assert list(unserved(root)) == [(os.getpid(), True)]
+
+
 def test_a_missing_server_is_no_news_outside_a_project(home):
     assert trouble(os.getpid(), str(home)) == ""
+
+
+def test_another_agent_that_runs_claude_codes_hooks_is_left_alone(project, monkeypatch):
+    write = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(project.root), "tool_name": "Bash"}
+    write["tool_input"] = {"command": "touch new.py"}
+    copilots = write | {"timestamp": "2026-12-25T17:19:33.600Z"}
+    answer = Dispatcher().answer
+    assert "firsthand/classify" in str(answer("claude", copilots))
+    monkeypatch.setenv("COPILOT_CLI", "1")
+    assert answer("claude", copilots) == answer("claude", write | {"cursor_version": "3.0.0"}) == {}
+    assert "firsthand/classify" in str(answer("claude", write)), "a Claude Code that Copilot started"

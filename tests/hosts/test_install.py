@@ -29,6 +29,11 @@ def state(tmp_path, monkeypatch):
     return tmp_path / "state"
 
 
+@pytest.fixture(autouse=True)
+def recent_claude(on_path):
+    on_path("claude", "2.1.358 (Claude Code)")
+
+
 @pytest.fixture
 def fresh(tmp_path):
     """A repository that has not met firsthand."""
@@ -71,9 +76,7 @@ def test_a_first_install_from_a_subfolder_sets_up_the_repository_and_shows_git_o
     assert "Test command: python -m unittest" in done.stdout
     assert "Restart Claude Code" in done.stdout and "trust the project" in done.stdout
     assert fresh.git("status", "--porcelain") == "?? firsthand.toml"
-    assert [(c.run, "docs/**" in c.ignore) for c in config.load(str(fresh.root)).checks] == [
-        ("python -m unittest", True)
-    ]
+    assert [(c.run, "docs/" in c.ignore) for c in config.load(str(fresh.root)).checks] == [("python -m unittest", True)]
     kinds = {event: [handler["type"] for handler in found] for event, found in handlers(fresh.root / LOCAL).items()}
     assert kinds == {e: ["mcp_tool"] for e in RESIDENT_EVENTS} | {e: ["command"] for e in COMMAND_EVENTS}
     program = server(home, fresh.root)["command"]
@@ -327,9 +330,62 @@ def test_install_runs_no_fsmonitor_of_the_repository(project, tmp_path, firsthan
 
 def test_on_a_terminal_the_user_may_type_another_test_command(fresh):
     keyboard, terminal = pty.openpty()
-    os.write(keyboard, b'pytest -k "a b"\n')
+    os.write(keyboard, b'pytest -k "a b"\nn\nn\n')
     command = [sys.executable, "-m", "firsthand", "install", "pi"]
     subprocess.run(command, cwd=fresh.root, stdin=terminal, stdout=terminal, check=True, timeout=60)
     os.close(keyboard)
     os.close(terminal)
     assert [check.run for check in config.load(str(fresh.root)).checks] == ['pytest -k "a b"']
+
+
+def types_of_hook(project):
+    return {handler["type"] for found in handlers(project.root / LOCAL).values() for handler in found}
+
+
+@pytest.mark.parametrize(
+    ("says", "status", "reason"),
+    [
+        ("2.1.118 (Claude Code)", 0, None),
+        ("2.10.0", 0, None),
+        ("2.1.117 (Claude Code)", 0, "Claude Code 2.1.117"),
+        ("2.1.99 (Claude Code)", 0, "Claude Code 2.1.99"),
+        ("2.1.118-beta.1", 0, "Claude Code 2.1.118-beta.1"),
+        ("no such option", 0, "version is unknown"),
+        ("node 22.1.0 crashed", 1, "version is unknown"),
+    ],
+)
+def test_mcp_hooks_need_a_claude_code_that_is_known_to_take_them(project, firsthand, on_path, says, status, reason):
+    on_path("claude", says, status)
+    output = firsthand(project, "install", "claude")
+    if reason:
+        assert types_of_hook(project) == {"command"} and reason in output
+    else:
+        assert types_of_hook(project) == {"command", "mcp_tool"} and "slower" not in output
+
+
+@pytest.mark.parametrize("sign", ["copilot", "cursor", "cursor-agent", ".copilot", ".cursor"])
+def test_another_reader_of_the_settings_gets_command_hooks(project, home, firsthand, on_path, sign):
+    if sign.startswith("."):
+        (home / sign).mkdir()
+    else:
+        on_path(sign, "1.0.0")
+    firsthand(project, "install", "claude")
+    assert types_of_hook(project) == {"command"}
+
+
+@pytest.mark.parametrize("versions", [("2.1.358", "2.1.112"), ("2.1.112", "2.1.358")])
+def test_installing_again_switches_the_type_of_hook_and_uninstall_takes_either(
+    project, home, firsthand, on_path, versions
+):
+    project.write(LOCAL, json.dumps(THEIRS, indent=2))
+    before, seen = snapshot(project.root, home), []
+    for version in (*versions, versions[0]):
+        on_path("claude", version)
+        firsthand(project, "install", "claude")
+        assert ("mcp_tool" in types_of_hook(project)) == (version == "2.1.358")
+        assert len(handlers(project.root / LOCAL)["PreToolUse"]) == 2, "theirs and one of ours"
+        seen.append(snapshot(project.root, home))
+    assert seen[0] == seen[2]
+    on_path("claude", versions[1])
+    firsthand(project, "uninstall")
+    assert snapshot(project.root, home) == before

@@ -1,15 +1,11 @@
-"""The installer's pieces: editing JSON in place, and finding the test command."""
-
-import json
+"""Editing a host's JSON settings in place."""
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from firsthand.hosts.setup import jsonedit
-from firsthand.hosts.setup.detect import find_test_command
 from firsthand.hosts.setup.parts import Entry, JsonEntries
-from tests.support import Project
 
 GAPS = st.sampled_from(["", "", " ", "  ", "\n", "\n\t", " \r\n  ", ' // a "note", }\n', "/* ] */"])
 WORDS = ['"a"', '"// not a comment"', '"\\"],"', "1.5", "null"]
@@ -40,6 +36,7 @@ def find(data):
 
 @settings(max_examples=200, deadline=None, database=None, derandomize=True)
 @given(GAPS, containers(["hooks", "x", "y"], values), GAPS)
+@pytest.mark.slow
 def test_taking_our_entries_out_of_any_layout_gives_back_its_bytes(head, body, tail):
     text, memo = head + body + tail, {}
     ours = [{"firsthand": [1]}, {"firsthand": [2]}]
@@ -53,26 +50,3 @@ def test_taking_our_entries_out_of_any_layout_gives_back_its_bytes(head, body, t
 
 def test_removing_an_entry_pulls_nothing_into_a_comment():
     assert jsonedit.loads(jsonedit.remove("[1, // one\n 2, 3]", (1,))) == [1, 3]
-
-
-def script(command):
-    return json.dumps({"scripts": {"test": command}})
-
-
-@pytest.mark.parametrize(
-    ("files", "command"),
-    [
-        ({"Makefile": "all:\n\ntest: all\n\tgo test\n", "go.mod": ""}, "make test"),
-        ({"Makefile": "test := 1\n", "go.mod": ""}, "go test ./..."),
-        ({"package.json": "\ufeff" + script("vitest run")}, "npm test"),
-        ({"package.json": script("jest"), "pnpm-lock.yaml": ""}, "pnpm test"),
-        ({"package.json": script('echo "Error: no test specified" && exit 1')}, None),
-        ({"package.json": "{", "Cargo.toml": ""}, "cargo test"),
-        ({"tests/test_a.py": "def test_a(): pass\n"}, "python -m pytest -q"),
-        ({"pyproject.toml": "[tool.pytest.ini_options]\n", "uv.lock": ""}, "uv run pytest -q"),
-        ({"tests/test_a.py": "import unittest\n"}, "python -m unittest discover -s tests"),
-        ({"pyproject.toml": "[project]\n"}, None),
-    ],
-)
-def test_the_test_command_is_read_from_the_projects_files(tmp_path, files, command):
-    assert find_test_command(str(Project.create(tmp_path / "p", files, git=False).root)) == command

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.rig import RIGS, obstacle, put
+from tests.rig import RIGS, OldClaude, obstacle, put
 from tests.support import RUNNER
 
 pytestmark = pytest.mark.host
@@ -67,8 +67,8 @@ def test_an_agent_is_guarded_from_the_first_write_to_the_ticked_task(rig, projec
             rig.tool("add", "task", action="add", slug="demo", title="Subtract"),
             rig.write("declared", "sub.py", source),
             tick(rig, "no_run"),
-            rig.shell("piped", f"{RUNNER} 2>&1 | tail -3"),
-            tick(rig, "after_tail"),
+            rig.shell("piped", f"{RUNNER} 2>&1 | grep -v ^-"),
+            tick(rig, "after_filter"),
             rig.shell("first_run", RUNNER),
             rig.shell("script", "sh generate.sh"),
             tick(rig, "after_script"),
@@ -83,7 +83,7 @@ def test_an_agent_is_guarded_from_the_first_write_to_the_ticked_task(rig, projec
     assert ".firsthand/demo/feature.md created with 0 tasks" in run.saw("declare")
     assert project.read("sub.py") == source
     assert "OK" in run.saw("piped") and "hidden" in run.saw("piped")
-    for refused in ("no_run", "after_tail", "after_script"):
+    for refused in ("no_run", "after_filter", "after_script"):
         assert "firsthand/evidence" in run.saw(refused)
     assert "calc.py" in run.saw("after_script")
     assert "- [ ]" in run.saw("still_open")
@@ -198,6 +198,16 @@ def test_a_server_that_never_starts_traps_nobody_and_the_user_is_told(rig, proje
     assert (project.root / "new.py").exists()
 
 
+@only_claude
+def test_without_the_per_call_hooks_the_user_is_told_and_doctor_fails_until_they_are_back(rig):
+    run = rig.run([rig.write("write", "new.py", "")], "--strict-mcp-config")
+    assert run.output.count("without --strict-mcp-config") == 1
+    with pytest.raises(AssertionError, match="session here had no firsthand server"):
+        rig.firsthand("doctor")
+    rig.run([])
+    assert "Found no problem" in rig.firsthand("doctor")
+
+
 def test_a_teammate_without_firsthand_notices_nothing(rig, project, tmp_path):
     project.commit()
     project.git("clone", "-q", ".", str(tmp_path / "clone"))
@@ -261,3 +271,30 @@ def test_a_generated_subagent_gets_its_model_and_a_read_only_one_is_held_to_it(r
     assert run.request("explore")["model"] == "claude-haiku-4-5" and "Write" not in run.tools("explore")
     assert "firsthand/authorize" in run.saw("explore_write")
     assert [(project.root / f"{role}.py").exists() for role in scripts] == [False, True]
+
+
+@pytest.mark.slow
+def test_a_claude_code_without_mcp_hooks_is_guarded_and_keeps_the_users_rules(project, tmp_path):
+    if reason := obstacle(OldClaude.package, INSTALLS):
+        pytest.skip(reason)
+    rig = OldClaude(tmp_path / "rig", project.root, INSTALLS)
+    put(project.root / ".claude/settings.local.json", {"permissions": {"deny": ["Bash(touch *)"]}})
+    rig.install()
+    run = rig.run(
+        [
+            rig.write("undeclared", "early.py", ""),
+            declare(rig),
+            rig.shell("denied", "touch denied"),
+            rig.tool("add", "task", action="add", slug="demo", title="Subtract"),
+            rig.write("declared", "sub.py", "def sub(a, b):\n    return a - b\n"),
+            tick(rig, "no_run"),
+            rig.shell("tests", RUNNER),
+            tick(rig, "accepted"),
+        ]
+    )
+    assert "firsthand/classify" in run.saw("undeclared") and not (project.root / "early.py").exists()
+    assert "denied" in run.saw("denied") and not (project.root / "denied").exists()
+    assert "firsthand/evidence" in run.saw("no_run")
+    assert "- [x]" in project.read(".firsthand/demo/feature.md"), run.saw("accepted")
+    assert f"{rig.tool_prefix}declare" in run.tools("run1") and "resident process" not in run.output
+    assert "Claude Code 2.1.112 is supported" in rig.firsthand("doctor")

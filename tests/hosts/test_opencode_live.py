@@ -80,7 +80,7 @@ def test_leases_follow_what_the_model_saw_under_both_installs_and_a_killed_serve
     assert project.read("pkg/few.txt").startswith("one\n2\n")
     assert "firsthand/protect" in run.saw("unplug") and "firsthand/protect" in run.saw("deny")
     assert (project.root / PLUGIN).exists() and "autoupdate" in project.read("opencode.json")
-    assert run.output.count("firsthand: unverified") == 1
+    assert run.output.count("firsthand: not tested") == 1
 
 
 def test_the_users_rules_hold_through_our_tools(rig, project):
@@ -144,7 +144,7 @@ def test_subagents_inherit_the_declaration_but_no_leases_and_read_only_ones_stay
         assert "firsthand/authorize" in run.saw(step)
         assert {"edit", "write", "task", "firsthand_edit", "firsthand_job"}.isdisjoint(run.tools(step))
     assert not (project.root / "found.txt").exists()
-    assert run.output.count("firsthand: unverified") == 1
+    assert run.output.count("firsthand: not tested") == 1
 
 
 def test_a_slash_command_runs_the_verb_and_its_text_stays_text(rig, project):

@@ -31,6 +31,7 @@ def agent(agent):
     return agent
 
 
+@pytest.mark.slow
 def test_the_command_line_follows_a_job_from_start_to_result(project):
     code, started = job(project, "start", "--name", "build", "--", f"echo up; {HOLD}; exit 3")
     assert (code, started["state"]) == (0, "running")

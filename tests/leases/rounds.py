@@ -14,8 +14,8 @@ import tempfile
 from collections import Counter
 from itertools import count
 
-from firsthand.leases.book import Book
-from firsthand.leases.desk import Desk, Refusal
+from firsthand.leases.editor import Editor, Refusal
+from firsthand.leases.store import LeaseStore
 from firsthand.store.ledger import open_ledger
 
 TWINS = [b"", b"}", b"    return x", b"pass", b"\tx += 1 ", b"\x0c", b"caf\xe9"]
@@ -25,9 +25,9 @@ ROUNDS_PER_FILE = 25
 class World:
     """One file. A line is (identity, content, ending)."""
 
-    def __init__(self, desk, name, chance, tally):
-        self.desk, self.name, self.chance, self.tally = desk, name, chance, tally
-        self.path, self.ids = os.path.join(desk.root, name), count()
+    def __init__(self, editor, name, chance, tally):
+        self.editor, self.name, self.chance, self.tally = editor, name, chance, tally
+        self.path, self.ids = os.path.join(editor.root, name), count()
         self.endings = chance.choice([[b"\n"], [b"\r\n"], [b"\n", b"\r\n"]])
         self.bom, self.twins = chance.choice([b"", b"\xef\xbb\xbf"]), chance.choice([0.2, 0.5, 0.9])
         self.lines = [self.line() for _ in range(chance.randint(5, 40))]
@@ -61,7 +61,7 @@ class World:
 
     def view(self):
         first = self.chance.randint(1, max(1, len(self.lines)))
-        self.learn(self.desk.read(self.name, f"{first}-{first + self.chance.randint(0, 15)}")[0].text)
+        self.learn(self.editor.read(self.name, f"{first}-{first + self.chance.randint(0, 15)}")[0].text)
 
     def outside_change(self):
         removed = set()
@@ -74,8 +74,7 @@ class World:
             self.lines[at:at] = [self.line(removed) for _ in range(self.chance.randint(1, 3))]
         self.save()
         # firsthand looks once between any two changes, which could otherwise add up to one that it cannot see.
-        with self.desk.lease(self.name, self.desk.load(self.name)):
-            pass
+        self.editor.store.refresh(self.name, self.editor.load(self.name))
 
     def edit(self):
         if not self.anchors:
@@ -96,7 +95,7 @@ class World:
         self.tally["edits"] += 1
         self.tally["possible"] += valid
         try:
-            (edited,) = self.desk.edit({self.name: [{**item, "text": b"\n".join(new).decode()}]})
+            (edited,) = self.editor.edit({self.name: [{**item, "text": b"\n".join(new).decode()}]})
         except Refusal as refusal:
             self.tally["needless refusals"] += valid
             self.tally["stray bytes"] += self.read() != self.data()
@@ -126,10 +125,10 @@ class World:
 def play(root, rounds, seed):
     chance, tally = random.Random(seed), Counter()
     with open_ledger(root) as ledger:
-        desk = Desk(root, Book(ledger, "s1", ""), lambda names: set())
+        editor = Editor(root, LeaseStore(ledger, "s1", ""), lambda names: set())
         for number in range(rounds):
             if number % ROUNDS_PER_FILE == 0:
-                world = World(desk, f"file{number}", chance, tally)
+                world = World(editor, f"file{number}", chance, tally)
                 world.view()
             for step, likelihood in ((world.view, 0.5), (world.outside_change, 0.4), (world.edit, 1)):
                 if chance.random() < likelihood:

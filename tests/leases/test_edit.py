@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from firsthand import OwnTool, Stop
-from firsthand.leases import book
+from firsthand.leases import store
 from tests.leases.conftest import TWINS, Editor, anchors_in
 
 NUMBERED = "".join(f"line {n}\n" for n in range(1, 31))
@@ -98,7 +98,8 @@ def test_an_anchor_that_could_mean_two_lines_is_refused_and_one_retry_is_enough(
         (lambda anchors: {"from": anchors[5], "to": anchors[9], "text": "x"}, "not seen lines 7-8"),
         (lambda anchors: {"old": "line 20", "new": "x"}, "only in lines that you have not seen"),
         (lambda anchors: {"old": "line", "new": "x"}, "more than once"),
-        (lambda anchors: {"old": "line  5", "new": "x"}, "not in the file"),
+        (lambda anchors: {"old": "line  5", "new": "x"}, "only in whitespace"),
+        (lambda anchors: {"old": "line five", "new": "x"}, "not in the file"),
         (lambda anchors: {"from": anchors[5], "text": f"{anchors[5]}|line 5"}, "anchors like"),
         (lambda anchors: {"from": "5", "text": "x"}, "not an anchor"),
         (lambda anchors: {"from": anchors[6], "to": anchors[5], "text": "x"}, "Swap"),
@@ -231,7 +232,7 @@ def test_a_crash_midway_is_taken_back_except_where_a_file_has_changed_since(edit
 
 
 def test_snapshots_stay_within_their_budget_and_a_lease_without_one_is_safe(editor, project, monkeypatch):
-    monkeypatch.setattr(book, "BUDGET_BYTES", 50_000)
+    monkeypatch.setattr(store, "BUDGET_BYTES", 50_000)
     anchor = editor.has("a\nb\n").anchors()[2]
     for n in range(20):
         project.write("g.py", f"{n}\n" * 5000)
@@ -274,3 +275,14 @@ def test_an_edit_that_changes_nothing_says_so(agent):
     agent.shell("cat calc.py")
     result = agent.tool("edit", edits=[{"path": "calc.py", "old": "a + b", "new": "a + b"}])
     assert result.ok and result.text.startswith("calc.py is unchanged")
+
+
+def test_a_twin_that_a_change_left_is_doubted_once_though_other_changes_are_unseen(editor):
+    lines = [f"line {n}\n" for n in range(60)]
+    lines[5] = lines[15] = "twin\n"
+    editor.has("".join(lines)).anchors()
+    for number in (5, 30, 40, 50):
+        lines[number] = f"theirs {number}\n"
+    editor.has("".join(lines))
+    assert "have changed" in editor.edit({"old": "twin", "new": "mine"}).text
+    assert editor.edit({"old": "twin", "new": "mine"}).ok

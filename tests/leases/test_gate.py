@@ -115,7 +115,8 @@ def test_sed_elsewhere_or_by_pattern_passes(editor, command):
 def test_editing_unseen_lines_is_only_recorded_unless_views_are_strict(editor, project):
     assert not any(host_write(editor.has(LINES), old="line 3", new="three"))
     with open_ledger(str(project.root)) as ledger:
-        assert ledger.value("SELECT data FROM events WHERE kind = 'unseen-edit'") == {"path": "f.py", "lines": [[3, 3]]}
+        stored = ledger.query("SELECT data FROM events WHERE kind = 'unseen-edit'")
+    assert stored == [('{"path": "f.py", "lines": [[3, 3]]}',)]
     setting(editor, "strict = true")
     assert "you have not seen lines 8" in host_write(editor, old="line 8", new="eight").refusal
     assert not host_write(editor, old="line 8", new="eight").refusal

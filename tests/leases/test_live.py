@@ -58,7 +58,7 @@ def result(run, step):
 
 def leased(rig, path):
     with open_ledger(str(rig.root)) as ledger:
-        ((session,),) = ledger.rows("SELECT DISTINCT session FROM leases")
+        ((session,),) = ledger.query("SELECT DISTINCT session FROM leases")
     spans = json.loads(rig.firsthand("seen", path, "--session", session, "--json"))["lines"]
     return {line for first, last in spans for line in range(first, last + 1)}
 

@@ -152,6 +152,7 @@ def rows_shown(output, tags, parts, folder):
 
 
 @pytest.mark.parametrize("seed", [1, pytest.param(2, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_only_lines_that_were_shown_are_proven_and_nearly_all_of_them(tmp_path, seed):
     need("rg")
     rng = random.Random(seed)

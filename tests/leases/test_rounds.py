@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -10,6 +11,7 @@ seeded = settings(derandomize=True, database=None, deadline=None, max_examples=4
 snippets = st.lists(st.sampled_from([b"a", b"b", b"\n", b"\r\n"]), max_size=14).map(b"".join)
 
 
+@pytest.mark.slow
 def test_no_mix_of_views_changes_and_edits_hits_a_wrong_line_or_byte(tmp_path):
     tally = play(str(tmp_path.resolve()), 600, seed=7)
     assert (tally["wrong edits"], tally["stray bytes"]) == (0, 0)

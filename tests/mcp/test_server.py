@@ -31,6 +31,7 @@ def resident(project):
     assert server.process.returncode == 0
 
 
+@pytest.mark.slow
 def test_the_official_client_lists_the_tools_and_declares(project):
     from mcp import Client, StdioServerParameters
 
@@ -115,3 +116,17 @@ def test_a_hook_never_waits_behind_tool_calls(project):
     Server(Dispatcher(SlowTools(HostSettings())), output).run(io.BytesIO("\n".join(lines).encode()))
     order = [json.loads(line)["id"] for line in output.getvalue().splitlines()]
     assert order[0] == len(calls) - 1 and sorted(order) == list(range(len(calls)))
+
+
+@pytest.mark.slow
+def test_the_server_exits_with_its_input_though_a_tool_still_waits(project):
+    job_id = json.loads(project.cli("job", "start", "--json", "--", "sleep 200").stdout)["id"]
+    call = {"name": "job", "arguments": {"action": "wait", "id": job_id, "wait": 200}}
+    call["_meta"] = {"firsthand/pi": {"session": "s1", "cwd": str(project.root)}}
+    requests = [{"id": 1, "method": "tools/call", "params": call}, {"id": 2, "method": "ping"}]
+    try:
+        done = project.cli("serve", stdin="\n".join(map(json.dumps, requests)))
+        assert (done.returncode, [json.loads(line)["id"] for line in done.stdout.splitlines()]) == (0, [2])
+        assert "running" in project.cli("job", "status", job_id).stdout
+    finally:
+        project.cli("job", "cancel", job_id)

@@ -48,7 +48,8 @@ def test_in_markdown_words_stay_words(work):
     done = work.cli("report")
     page = MarkdownIt("commonmark").enable("table").render(done.stdout)
     assert set(re.findall(r"<(\w+)", page)) <= {
-        *("h2", "h3", "p", "strong", "code", "table", "thead", "tbody", "tr", "th", "td", "details", "summary")
+        *("h2", "h3", "p", "strong", "code", "table", "thead", "tbody", "tr", "th", "td", "details", "summary"),
+        *("ul", "li"),
     }
     assert page.count("</details>") == 1 and "\x1b" not in done.stdout and TOKEN not in done.stdout
     assert "&lt;img src=x onerror=alert(1)&gt; | `a` **b** [c](d) <code>@all</code>" in page

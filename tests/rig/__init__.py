@@ -24,7 +24,7 @@ SYSTEM_PATH = "/usr/bin:/bin"
 
 def obstacle(host, installs):
     """Why this machine cannot drive the host, or None."""
-    if not (installs / host / "node_modules/.bin" / host).exists():
+    if not (installs / host / "node_modules/.bin" / host.removesuffix("-old")).exists():
         return f"{host} is not in {installs}: run scripts/install-hosts.sh {installs}"
     if not shutil.which("unshare") or subprocess.run([*UNSHARE, "true"], capture_output=True).returncode:
         return "this machine cannot make a network namespace with unshare"
@@ -80,22 +80,24 @@ class Rig:
     shell_tool: str
     tool_prefix: str
     prompt_flag = ("-p",)
+    package = None  # its folder among the installs, if that is not named after the host
 
     def __init__(self, scratch, root, installs):
         self.root, self.home, self.runs = root, scratch / "home", 0
         for folder in (self.home, scratch / "tmp"):
             folder.mkdir(parents=True)
+        programs = f"{installs}/{self.package or self.host}/node_modules/.bin"
         self.env = {
             "HOME": str(self.home),
             "TMPDIR": str(scratch / "tmp"),
-            "PATH": f"{installs}/node/bin:{Path(sys.executable).parent}:{SYSTEM_PATH}",
+            "PATH": f"{programs}:{installs}/node/bin:{Path(sys.executable).parent}:{SYSTEM_PATH}",
             "PWD": str(root),
             "SHELL": "/bin/bash",
             "LANG": "C.UTF-8",
             "TERM": "dumb",
             "DO_NOT_TRACK": "1",
         }
-        self.argv = [f"{installs}/{self.host}/node_modules/.bin/{self.host}", *self.configure()]
+        self.argv = [f"{programs}/{self.host}", *self.configure()]
 
     def configure(self):
         """Point the host at the scripted model, and return its arguments for a headless run."""
@@ -159,19 +161,26 @@ class Pi(Rig):
 
 class Claude(Rig):
     host, shell_tool, tool_prefix = "claude", "Bash", "mcp__firsthand__"
+    asking_mode = "manual"
 
     def configure(self):
         put(self.home / ".claude/settings.json", {"permissions": {"allow": ["Bash", "Read", "Edit", "Write", "Agent"]}})
         self.env |= {"ANTHROPIC_BASE_URL": URL, "ANTHROPIC_API_KEY": "dummy", "DISABLE_TELEMETRY": "1"}
         self.env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}
         # Only this format prints the messages that a person at the terminal would see.
-        return ["--permission-mode", "manual", "--output-format", "stream-json", "--verbose"]
+        return ["--permission-mode", self.asking_mode, "--output-format", "stream-json", "--verbose"]
 
     def approve(self, *tools):
         self.argv.append(f"--allowedTools={','.join(self.tool_prefix + tool for tool in tools)}")
 
     def write(self, step, path, content):
         return {"id": step, "tool": "Write", "args": {"file_path": str(self.root / path), "content": content}}
+
+
+class OldClaude(Claude):
+    """From before hooks of the type `mcp_tool`."""
+
+    package, asking_mode = "claude-old", "default"
 
 
 RIGS = {rig.host: rig for rig in (Pi, Claude)}

@@ -169,3 +169,9 @@ def test_threads_get_the_same_answers():
 )
 def test_an_awk_pattern_does_not_hide_the_code_around_it(program):
     assert explain(f"awk '{program}' data").effect != "reads"
+
+
+@pytest.mark.parametrize("around", ["{}", "bash -c '{}'", "rm f; sh -c '{}'", "trap '{}' EXIT"])
+@pytest.mark.parametrize("script", ["ls;" * 6000, "( " * 200 + "ls" + " )" * 200], ids=["long", "deep"])
+def test_too_much_to_analyse_is_said_wherever_it_stands(around, script):
+    assert explain(around.format(script)).reason.startswith("not analysed")

@@ -107,6 +107,7 @@ def generate(chance, depth):
     return "".join(generate(chance, depth - 1) if letter in "ABC" else letter for letter in form)
 
 
+@pytest.mark.slow
 def test_no_generated_line_exits_0_after_a_failure_that_is_said_to_be_shown(exit_status):
     chance = random.Random(2)
     commands = sorted(filter(shown, {generate(chance, chance.randint(1, 4)) for _ in range(4000)}))

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from firsthand.shell.tree import Unsupported
 from firsthand.shell.views import outputs, views
-from firsthand.shell.views.walk import outputs_of
+from firsthand.shell.views.pipelines import outputs_of
 
 
 @pytest.mark.parametrize(
@@ -32,6 +32,13 @@ from firsthand.shell.views.walk import outputs_of
         ("find . -name '*.py' -exec grep -Hn x {} +", [(".",)]),
         ("sed -i 1d a && cat a", [(".", "a")]),
         ("cat a b; sed -i 1d a; cat b", [(".", "b")]),
+        ("date > a; cat a; ls a", [(".", "a")]),
+        ("pushd src; popd; cat a", [(".", "a")]),
+        ("env -C src cat a | head", [("src", "a")]),
+        ("sudo cat a", [(".", "a")]),
+        ("(cat a) | head", [(".", "a")]),
+        ("show() { cat b; }; cat a", [(".", "a")]),
+        ("sed -n '/a/,+2{p;q}' a", [(".", "a")]),
     ],
 )
 def test_a_view_names_its_folder_and_files(command, expected):
@@ -64,6 +71,15 @@ def test_a_view_names_its_folder_and_files(command, expected):
         "tail -f a",
         "cat() { :; }; cat a",
         "cat 'a",
+        "cat a &",
+        "cat a >&2 | head",
+        "cat a; date > a",
+        "trap 'cat a' EXIT",
+        "while true; do cat a; done",
+        "bash -c 'cat a' > b",
+        "sed -n '1,5{/x/p}' a",
+        "sed -n '1{p' a",
+        "sed -n 1~2p a",
         "",
     ],
 )

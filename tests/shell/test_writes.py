@@ -2,8 +2,8 @@
 
 import pytest
 
+from firsthand.argv.values import join
 from firsthand.shell import explain
-from firsthand.shell.values import join
 
 
 def places(command):

@@ -180,3 +180,15 @@ def test_another_cluster_with_the_same_home_folder_does_not_take_a_job_for_lost(
     assert (status["state"], "cluster t" in status["reason"]) == ("unreachable", True)
     user.env["SLURM_CONF"] = ours
     assert user.job("status", job_id)["state"] == "running"
+
+
+def test_the_batch_script_holds_no_value_of_a_variable(user, servers):
+    value = "made-up é\n'$x' a=b"
+    job_id = user.start(
+        'printf "%s|" "$WORD" "$PYTHONUNBUFFERED" >seen; env | grep -c JOB_ENV_ >>seen; echo up; sleep 60',
+        f"--env=WORD={value}",
+    )["id"]
+    slurm_id = user.job("wait", job_id, "--pattern", "^up$", "--timeout", "40")["slurm_id"]
+    script = servers.run("scontrol", "write", "batch_script", slurm_id, "-")
+    assert "ORDER" in script and "made-up" not in script
+    assert (user.cwd / "seen").read_text() == f"{value}|1|0\n"

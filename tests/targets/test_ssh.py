@@ -138,3 +138,13 @@ def test_a_start_that_is_killed_before_its_reply_runs_once_and_equal_starts_at_o
     with user.begin(*arguments) as one, user.begin(*arguments) as other:
         assert {json.loads(each.stdout.read())["id"] for each in (one, other)} == {"box:2", "box:3"}
     assert (user.cwd / "runs").read_text() == "run\n" * 3
+
+
+def test_the_control_path_in_the_users_ssh_config_wins(user, servers):
+    config, socket = servers.folder / "own_config", servers.folder / "own-socket"
+    sharing = f"ControlMaster auto\nControlPersist 5\nControlPath {socket}\n"
+    config.write_text((servers.folder / "ssh_config").read_text() + sharing)
+    settings = user.state / "config.toml"
+    settings.write_text(settings.read_text().replace("/ssh_config", "/own_config"))
+    assert user.job("list", "--on=box") == {"jobs": []}
+    assert socket.is_socket()

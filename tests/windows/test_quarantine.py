@@ -48,12 +48,12 @@ def script_of(folder, job):
 
 
 @contextmanager
-def pipe_at(script):
+def pipe_at(script, room=4096):
     import fcntl
 
     os.mkfifo(script)
     with open(os.open(script, os.O_RDWR), "rb", buffering=0) as pipe:
-        fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 4096)
+        fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, room)
         yield pipe
 
 
@@ -110,10 +110,10 @@ def test_a_refused_script_and_a_full_disk_are_different_errors(wine, tmp_path, b
 def test_a_stalled_write_or_read_is_given_up_and_a_late_write_cleans_up(wine, tmp_path):
     writing, reading = wine.call(queue_up, tmp_path, commands=2)
     late = script_of(tmp_path, writing)
-    with pipe_at(late) as full, pipe_at(script_of(tmp_path, reading)) as empty:
+    # The second pipe takes the whole script, but never ends while we hold it open.
+    with pipe_at(late) as full, pipe_at(script_of(tmp_path, reading), room=1 << 16):
         (tmp_path / "work/go").touch()
         assert select.select([full], [], [], 60)[0]
-        drain(empty)
         assert wine.call(others_are_served, tmp_path, job=writing)[0] == "succeeded"
         expect(wine, tmp_path, writing, "job_script_removed", "took over 8 s to write")
         expect(wine, tmp_path, reading, "job_script_removed", "took over 8 s to read back")

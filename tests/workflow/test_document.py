@@ -2,8 +2,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from firsthand.store.records.features import Feature, Task, Tick
 from firsthand.workflow.document import SECTIONS, Reader, render
-from firsthand.workflow.feature import Feature, Task, Tick
 from firsthand.workflow.markdown import code, escape, unescape
 
 PIECES = [
@@ -43,15 +43,15 @@ def test_any_text_stays_text_and_the_document_reads_back_whole(text):
     reader = Reader("demo", render(feature))
     assert (reader.defects, reader.feature) == ([], feature)
     html = MarkdownIt().render(render(feature))
-    assert (html.count("<h1>"), html.count("<h2>"), html.count("<li>")) == (1, len(SECTIONS), 9)
-    assert html.count("<em>") == 2
+    assert (html.count("<h1>"), html.count("<h2>"), html.count("<li>")) == (1, len(SECTIONS) - 2, 9)
+    assert "<em>" not in html
 
 
 def test_whatever_a_new_rendering_would_drop_is_a_defect():
     text = render(Feature("demo", "tracked", "Title", tasks=(Task("T1", "x"),)))
-    text = text.replace("## Scope", "## Notes").replace("- [ ] T1: x", "- [ ] T1: x\nremember this")
+    text = text.replace("## Outcome", "## Notes").replace("- [ ] T1: x", "- [ ] T1: x\nremember this")
     assert Reader("demo", text).defects == [
-        "line 13 starts an unknown or repeated section",
-        "the section `## Scope` is missing",
-        "line 33 is neither a task (`- [ ] T1: title`) nor a tick's detail",
+        "line 19 starts an unknown or repeated section",
+        "the section `## Outcome` is missing",
+        "line 17 is neither a task (`- [ ] T1: title`) nor a tick's detail",
     ]

@@ -1,24 +1,10 @@
 """Claude Code's transcripts, and what `claude -p --output-format stream-json` prints."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
-from firsthand.audit.steps import (
-    Call,
-    Delegation,
-    Mention,
-    Pending,
-    Record,
-    Reply,
-    Step,
-    Turn,
-    Unknown,
-    own_tool,
-    place,
-    text_of,
-)
-from firsthand.events import AfterTool, Caller, OwnTool, Shell
+from firsthand.audit.steps import Call, Delegation, Mention, Reader, Record, Reply, Step, Turn, Unknown, place, text_of
+from firsthand.events import AfterTool, Caller, Shell
 from firsthand.hosts.claude import adapter
 
 IDLE = {
@@ -38,18 +24,16 @@ def recognises(record: Record) -> bool:
     return "sessionId" in record or "parent_tool_use_id" in record or record.get("type") in ("user", "assistant")
 
 
-class Claude:
+class Claude(Reader):
     host = "claude"
+    _began = False
 
-    def __init__(self) -> None:
-        self.cwd, self.subagent, self.pending = "", False, Pending()
-        self.nested: Counter[str] = Counter()  # how many of each subagent's calls `progress` records held
-        self._here, self._began = "", False
+    def identify(self, record: Record) -> int | None:
+        return hash(str(record["uuid"])) if record.get("uuid") else None
 
     def steps(self, record: Record, line: int) -> Iterator[Step]:
         kind = record.get("type")
-        self._here = record.get("cwd") or self._here
-        self.cwd = self.cwd or self._here
+        self.move(record.get("cwd"))
         if kind in ("user", "assistant"):
             side = record.get("isSidechain") is True
             self.subagent, self._began = self.subagent or (side and not self._began), True
@@ -64,7 +48,7 @@ class Claude:
                     yield step
         elif kind == "attachment":
             if (attached := record["attachment"]).get("type") == "file":
-                yield Mention(place(attached["filename"], place(self._here)))
+                yield Mention(place(attached["filename"], place(self.here)))
         elif kind not in IDLE:
             raise Unknown
 
@@ -73,10 +57,10 @@ class Claude:
         parts = content if isinstance(content, list) else []
         if (record.get("type") or record["message"].get("role")) == "assistant":
             if record["message"].get("model") != "<synthetic>":  # Claude Code's own words, such as an API error.
-                yield Reply()
+                yield Reply(line, "" if agent else text_of(content))
             for part in parts:
                 if part["type"] == "tool_use":
-                    yield from self.pending.add(part["id"], self._call(part, line, agent))
+                    yield from self.await_result(part["id"], self._call(part, line, agent))
         elif results := [part for part in parts if part["type"] == "tool_result"]:
             details = record.get("toolUseResult") or record.get("tool_use_result")
             details = details if isinstance(details, dict) and len(results) == 1 else {}
@@ -91,13 +75,12 @@ class Claude:
                 yield Turn()
                 # Older releases attached these and left no record of it.
                 for name in re.findall(r"(?<!\w)@([^\s#]{1,300})", said[:20_000]):
-                    yield Mention(place(name.rstrip(".,;:!?)`'\""), place(self._here)))
+                    yield Mention(place(name.rstrip(".,;:!?)`'\""), place(self.here)))
 
     def _call(self, part: Record, line: int, agent: str) -> Call:
         payload = {"tool_name": part["name"], "tool_input": part["input"]}
-        action = adapter.action_of(payload, lambda path: place(path, place(self._here)))
-        action = own_tool(action.name, part["input"]) if isinstance(action, OwnTool) else action
-        return Call(line, action, self._here, agent)
+        action = adapter.action_of(payload, lambda path: place(path, place(self.here)))
+        return Call(line, action, self.here, agent).given(part["input"])
 
 
 def _finished(call: Call, result: Record, details: Record) -> Call:

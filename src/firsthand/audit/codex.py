@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from urllib.parse import unquote
 
-from firsthand.audit.steps import Call, Pending, Record, Reply, Step, Turn, Unknown, own_tool, place, text_of
-from firsthand.events import Action, FileRead, FileWrite, Patch, Replacement, Shell
+from firsthand.audit.steps import Call, Reader, Record, Reply, Step, Turn, Unknown, place, text_of
+from firsthand.events import Action, FileRead, FileWrite, OwnTool, Patch, Replacement, Shell
 from firsthand.hosts import patches
 
 SHELLS = ("shell", "shell_command", "exec_command", "container.exec", "local_shell")
@@ -31,20 +31,43 @@ def recognises(record: Record) -> bool:
     return kind in known and "message" not in record
 
 
-class Codex:
+def begins_subagent(record: Record) -> bool:
+    payload = record.get("payload")
+    source = payload.get("source") if isinstance(payload, dict) else None
+    return isinstance(source, dict) and "subagent" in source
+
+
+class Codex(Reader):
     host = "codex"
 
     def __init__(self) -> None:
-        self.cwd, self.subagent, self.pending = "", False, Pending()
-        self._here, self._marks_turns = "", False
+        super().__init__()
+        self._marks_turns = False
         self._running: dict[str, str] = {}  # a session's number, or the id of a call that polls it, to its call
         self._done: deque[str] = deque(maxlen=64)
+        self._history: int | None = None
+
+    def identify(self, record: Record) -> int | None:
+        """Records have no ids, and a fork stamps its copies anew. So each is known by all that was said before it."""
+        kind, payload = record.get("type"), record.get("payload")
+        if not isinstance(payload, dict):
+            return None
+        if kind == "session_meta" and payload.get("id"):
+            self._history = hash(str(payload.get("forked_from_id") or payload["id"]))
+        if self._history is None or kind not in ("response_item", "event_msg"):
+            return None
+        item = payload["item"] if isinstance(payload.get("item"), dict) else payload
+        own = str(item.get("call_id") or text_of(item.get("content")) or item.get("id"))
+        identity = hash((self._history, str(payload.get("type")), own))
+        if kind == "response_item" and payload.get("type") != "reasoning":
+            self._history = identity
+        return identity
 
     def steps(self, record: Record, line: int) -> Iterator[Step]:
         kind, payload = record.get("type") or record.get("record_type"), record.get("payload", record)
         if kind in ("session_meta", "turn_context"):
-            self._move(payload.get("cwd") or "")
-            self.subagent |= isinstance(source := payload.get("source"), dict) and "subagent" in source
+            self.move(payload.get("cwd"))
+            self.subagent |= begins_subagent(record)
         elif kind == "response_item" or kind in ITEMS:
             yield from self._said(payload, line)
         elif kind in ("event_msg", "item.completed"):
@@ -54,20 +77,16 @@ class Codex:
         elif kind not in IDLE:
             raise Unknown
 
-    def _move(self, folder: str) -> None:
-        self._here = folder or self._here
-        self.cwd = self.cwd or self._here
-
     def _said(self, item: Record, line: int) -> Iterator[Step]:
         kind = item["type"]
         if kind == "message" and item["role"] == "user":
             said = text_of(item["content"]).lstrip()
             if not self.cwd and (found := re.search(r"<cwd>(.*?)</cwd>|working directory: (.*)", said)):
-                self._move(found[1] or found[2])
+                self.move(found[1] or found[2])
             if not self._marks_turns and not said.startswith(("<", "# AGENTS.md", "Warning:")):
                 yield Turn()
         elif kind == "message" and item["role"] == "assistant":
-            yield Reply()
+            yield Reply(line, text_of(item["content"]))
         elif kind in ("function_call", "custom_tool_call", "local_shell_call"):
             yield Reply()
             yield from self._called(item, line)
@@ -77,7 +96,7 @@ class Codex:
     def _called(self, item: Record, line: int) -> Iterator[Call]:
         name, call_id = item.get("name", "local_shell"), item.get("call_id") or item.get("id", "")
         given = item.get("action") or ({"input": item["input"]} if "input" in item else json.loads(item["arguments"]))
-        cwd = place(given.get("workdir") or given.get("working_directory") or "", place(self._here))
+        cwd = place(given.get("workdir") or given.get("working_directory") or "", place(self.here))
         action: Action
         if name == "write_stdin":
             if polled := self._running.get(str(given["session_id"])):
@@ -90,12 +109,12 @@ class Codex:
         elif name == "read_file":
             action = FileRead(given.get("file_path") or given["path"])
         elif "mcp__firsthand" in f"{item.get('namespace')}{name}":
-            action = own_tool(name.rpartition("__")[2], given)
+            action = OwnTool(name.rpartition("__")[2])
         else:
             return
         with suppress(ValueError):
             self._done.remove(call_id)  # Some providers reuse ids.
-        yield from self.pending.add(call_id, Call(line, action, cwd))
+        yield from self.await_result(call_id, Call(line, action, cwd).given(given))
 
     def _answered(self, item: Record) -> Iterator[Call]:
         call_id = self._running.pop(item["call_id"], item["call_id"])
@@ -121,13 +140,15 @@ class Codex:
         if kind in ("user_message", "UserMessage"):
             self._marks_turns = True
             yield Turn()
+        elif kind == "agent_message" and item.get("text"):  # as `exec --json` prints it
+            yield Reply(line, text_of(item["text"]))
         commands = ("CommandExecution", "command_execution", "exec_command_end")
         if not complete or kind not in (*commands, "FileChange", "file_change", "patch_apply_end"):
             return
         made = self.pending.pop(call_id, None)
         if made is None and call_id in self._done:
             return
-        cwd = place(unquote(item.get("cwd", "").removeprefix("file://")), place(self._here))
+        cwd = place(unquote(item.get("cwd", "").removeprefix("file://")), place(self.here))
         if kind in commands:
             code = item.get("exit_code")
             call = (made or Call(line, _command(item["command"], cwd), cwd))._replace(exit_code=code)

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from firsthand.audit.steps import Call, Pending, Record, Reply, Step, Turn, Unknown, own_tool, place, text_of
-from firsthand.events import AfterTool, Caller, FileWrite, OwnTool, Shell
+from firsthand.audit.steps import Call, Reader, Record, Reply, Step, Turn, Unknown, place, text_of
+from firsthand.events import AfterTool, Caller, FileWrite, Shell
 from firsthand.hosts.pi import adapter
 
 IDLE = {
@@ -20,11 +20,14 @@ def recognises(record: Record) -> bool:
     return (kind == "session" and "cwd" in record) or (kind == "message" and isinstance(record.get("message"), dict))
 
 
-class Pi:
+class Pi(Reader):
     host = "pi"
 
-    def __init__(self) -> None:
-        self.cwd, self.subagent, self.pending = "", False, Pending()
+    def identify(self, record: Record) -> int | None:
+        """An id is too short to be unique among sessions, and early releases wrote none."""
+        if not record.get("timestamp"):
+            return None
+        return hash(str((record["timestamp"], record.get("id") or record)))
 
     def steps(self, record: Record, line: int) -> Iterator[Step]:
         kind = record.get("type")
@@ -40,16 +43,15 @@ class Pi:
             yield Turn()
         elif message["role"] == "assistant":
             if message["content"]:
-                yield Reply()
+                yield Reply(line, text_of(message["content"]))
             # The calls of an answer that broke off are never run.
             for part in () if message.get("stopReason") in ("aborted", "error") else message["content"]:
                 if part["type"] == "toolCall":
                     fields = {"toolName": part["name"], "input": part["arguments"]}
                     action = adapter.action_of(fields, lambda path: place(path.removeprefix("@"), place(self.cwd)))
-                    action = own_tool(action.name, part["arguments"]) if isinstance(action, OwnTool) else action
-                    yield from self.pending.add(part["id"], Call(line, action, self.cwd))
-        elif message["role"] == "toolResult" and (call := self.pending.pop(message["toolCallId"], None)):
-            yield _finished(call, message)
+                    yield from self.await_result(part["id"], Call(line, action, self.cwd).given(part["arguments"]))
+        elif message["role"] == "toolResult" and message["toolCallId"] in self.pending:
+            yield _finished(self.pending.pop(message["toolCallId"]), message)
 
 
 def _finished(call: Call, result: Record) -> Call:

@@ -6,11 +6,13 @@ from collections import deque
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from firsthand.audit.steps import place
-from firsthand.shell import Call, explain
-from firsthand.shell.values import is_glob
-from firsthand.shell.views import views
-from firsthand.shell.views.model import Search
+from firsthand.argv.values import is_glob
+from firsthand.audit.steps import Call, place
+from firsthand.events import FileRead, Search, Shell
+from firsthand.gates.commands import calls_of
+from firsthand.shell import Call as Program
+from firsthand.shell import explain
+from firsthand.shell.views import model, views
 
 MOST_FILES, MOST_COMMANDS = 20_000, 2000
 # A search's row, the title of `head`, or a diff's header.
@@ -32,10 +34,18 @@ class Seen:
         if len(self._files) > MOST_FILES:
             del self._files[next(iter(self._files))]
 
-    def command(self, command: str, cwd: str) -> None:
-        self._commands.append((command[:4000], cwd))
+    def call(self, call: Call) -> None:
+        action, programs = call.action, calls_of(call.action)
+        if call.ran and isinstance(action, FileRead | Search):
+            self.file(place(action.path, call.cwd))
+        if call.ran and isinstance(action, Search):
+            self._output(call.output, call.cwd, action.path)
+        if call.ran and isinstance(action, Shell):
+            self._commands.append((action.command[:4000], call.cwd))
+            if any(each.argv[0] in ("grep", "rg", "egrep", "git", "head", "tail") for each in programs):
+                self._output(call.output, *{place(each.cwd or ".", call.cwd) for each in programs})
 
-    def output(self, text: str, *folders: str) -> None:
+    def _output(self, text: str, *folders: str) -> None:
         for name in {"".join(found) for found in _NAMED.findall(text[:50_000])}:
             for folder in folders:
                 self.file(place(name, folder))
@@ -50,6 +60,9 @@ class Seen:
             return True
         return path in self._files or any(fnmatchcase(path, pattern) for pattern in self._patterns)
 
+    def has_below(self, folder: str) -> bool:
+        return any(file.startswith(f"{folder}/") for file in self._files)
+
     def _view(self, command: str, cwd: str) -> None:
         for call in explain(command).calls:
             for name in _shown(call):
@@ -58,13 +71,13 @@ class Seen:
             for written in view.paths:
                 path = place(written, place(view.cwd or ".", cwd))
                 # A search of many files shows only those that it names.
-                if is_glob(written) and not any(isinstance(step, Search) for step in view.steps[:1]):
+                if is_glob(written) and not any(isinstance(step, model.Search) for step in view.steps[:1]):
                     self._patterns.append(path)
                 else:
                     self.file(path)
 
 
-def _shown(call: Call) -> Iterator[str]:
+def _shown(call: Program) -> Iterator[str]:
     if call.effect != "writes" and (call.argv[0] in _SHOWERS or call.argv[:2] in _SHOWING_VERBS):
         yield from (word.rpartition(":")[2] if call.argv[0] == "git" else word for word in call.argv[1:])
     elif call.argv[0].startswith(("python", "node")):

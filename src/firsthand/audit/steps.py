@@ -1,12 +1,13 @@
 """A transcript's records in no host's words, and what its readers share."""
 
-import posixpath
-import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, cast
 
 from firsthand.events import Action, FileRead, FileWrite, OwnTool, Patch
+from firsthand.gates.disk import Disk
+from firsthand.store.records.sessions import Declaration, Route
 
 Record = dict[str, Any]
 MOST_PENDING = 256
@@ -18,6 +19,9 @@ class Turn(NamedTuple):
 
 class Reply(NamedTuple):
     """The model answered, so the turn is a real one."""
+
+    line: int = 0
+    text: str = ""  # what it told the user; empty if it only thought or called a tool
 
 
 class Mention(NamedTuple):
@@ -35,6 +39,18 @@ class Call(NamedTuple):
     exit_code: int | None = None
     output: str = ""
     ended: bool = True  # False if it was cut short, went to the background, or has no result
+    words: tuple[str, ...] = ()  # the intent and route given to our own `declare`
+
+    def given(self, arguments: Record) -> "Call":
+        """In a session that firsthand guarded, its own `read` and `edit` are reads and edits like any other."""
+        match self.action:
+            case OwnTool("read"):
+                return self._replace(action=FileRead(arguments["path"]))
+            case OwnTool("edit"):
+                return self._replace(action=Patch(tuple(FileWrite(one["path"]) for one in arguments.get("edits", ()))))
+            case OwnTool("declare"):
+                return self._replace(words=(arguments.get("intent", ""), arguments.get("route", "")))
+        return self
 
 
 class Delegation(NamedTuple):
@@ -50,27 +66,32 @@ class Unknown(Exception):
     """A record of a type that the reader has never heard of."""
 
 
-class Reader(Protocol):
+class Reader:
     host: str
-    cwd: str  # where the session began
-    subagent: bool
-    pending: "Pending"
+    cwd = ""  # where the session began
+    here = ""  # and where it is now
+    subagent = False
 
-    def steps(self, record: Record, line: int) -> Iterator[Step]: ...
+    def __init__(self) -> None:
+        self.pending: dict[str, Call] = {}  # by id: the calls whose results are still to come
+        self.nested: Counter[str] = Counter()  # how many of each subagent's calls this transcript itself held
 
+    def steps(self, record: Record, line: int) -> Iterator[Step]:
+        raise NotImplementedError
 
-class Pending(dict[str, Call]):
-    """Calls whose results are still to come."""
+    def identify(self, record: Record) -> int | None:
+        """A number that only this record's copies share, as in a resumed or forked session. Asked once, in order."""
+        raise NotImplementedError
 
-    def add(self, call_id: str, call: Call) -> Iterator[Call]:
-        """Yields those that will get none."""
-        if call_id in self or len(self) >= MOST_PENDING:
-            yield self.pop(call_id if call_id in self else next(iter(self)))
-        self[call_id] = call._replace(ended=False)
+    def move(self, folder: str | None) -> None:
+        self.here = folder or self.here
+        self.cwd = self.cwd or self.here
 
-    def drain(self) -> Iterator[Call]:
-        while self:
-            yield self.pop(next(iter(self)))
+    def await_result(self, call_id: str, call: Call) -> Iterator[Call]:
+        """Yields a call that will get none."""
+        if call_id in self.pending or len(self.pending) >= MOST_PENDING:
+            yield self.pending.pop(call_id if call_id in self.pending else next(iter(self.pending)))
+        self.pending[call_id] = call._replace(ended=False)
 
 
 def text_of(content: object) -> str:
@@ -82,17 +103,10 @@ def text_of(content: object) -> str:
 @lru_cache(maxsize=512)
 def place(path: str, cwd: str = "/") -> str:
     """An absolute path on the transcript's machine, which may have run Windows. The disk here is never asked."""
-    if re.match(r"[A-Za-z]:[\\/]", path):
-        path = f"/{path[0].lower()}/" + path[3:].replace("\\", "/")
-    elif path.startswith(("~", "$TMPDIR")):
-        path = "/" + path.replace("$TMPDIR", "tmp", 1)
-    return posixpath.normpath(posixpath.join(cwd, re.sub(r"^\$(PWD|ROOT)\b", ".", path)))
+    return Disk().locate(path, cwd) or cwd
 
 
-def own_tool(name: str, arguments: Record) -> Action:
-    """In a session that firsthand guarded, its own `read` and `edit` are reads and edits like any other."""
-    if name == "read":
-        return FileRead(arguments["path"])
-    if name == "edit":
-        return Patch(tuple(FileWrite(item["path"]) for item in arguments.get("edits", ())))
-    return OwnTool(name)
+def declared(words: list[str]) -> Declaration:
+    """By these words of `declare`. With none, it is the declaration that binds the agent least."""
+    route = next((route for route in ("tracked", "forge") if route in words), "inline")
+    return Declaration("read-only" if "read-only" in words else "change", cast(Route, route), "", "")

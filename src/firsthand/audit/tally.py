@@ -8,10 +8,11 @@ from firsthand.text import mask, one_line
 COUNTS = (
     *("turns", "tool_calls", "shell_commands", "test_runs", "exit_hidden", "changing_turns", "unverified_turns"),
     *("commits", "unverified_commits", "edits", "unread_edits", "destructive"),
-    *("interrupted_turns", "interrupted_turns_at_most"),
+    *("claims", "unsupported_claims", "unsaid_failures", "interrupted_turns", "interrupted_turns_at_most"),
     *("records", "unknown_records", "unreadable_lines", "subagent_files"),
 )
 MOST_FINDINGS = 200  # of each kind. The counts go on.
+Place = tuple[str, int]  # a transcript's file or one of its subagents', and a line of it
 
 
 def excerpt(command: str) -> str:
@@ -22,16 +23,25 @@ def excerpt(command: str) -> str:
 class Tally:
     def __init__(self, path: str) -> None:
         self.path, self.host, self.cwd, self.subagent = path, "", "", False
+        self.is_copy = False  # another transcript holds all of it
+        self.ran_tests = False  # by any means
+        self.commits_run_tests = False  # a git hook was seen to
         self.counts = Counter(dict.fromkeys(COUNTS, 0))
         self.gates: Counter[str] = Counter()
         self.unknown_types: Counter[str] = Counter()
         self.findings: list[dict[str, Any]] = []
 
-    def find(self, kind: str, path: str, line: int, text: str) -> None:
-        """`path` is the transcript's, or that of one of its subagents."""
+    def find(self, kind: str, at: Place, text: str, notable: bool = False, **more: object) -> None:
+        """A finding is notable if it is worth the user's time without their asking."""
         self.counts[kind] += 1
         if self.counts[kind] <= MOST_FINDINGS:
-            self.findings.append({"kind": kind, "path": path, "line": line, "text": one_line(mask(text), 300)})
+            where = {"kind": kind, "path": at[0], "line": at[1]}
+            self.findings.append({**where, "text": one_line(mask(text), 300), "notable": notable, **more})
+
+    def play_down(self, kind: str) -> None:
+        for finding in self.findings:
+            if finding["kind"] == kind:
+                finding["notable"] = False
 
     def unknown(self, kind: object) -> None:
         self.counts["unknown_records"] += 1

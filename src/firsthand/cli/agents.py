@@ -10,8 +10,7 @@ from firsthand.cli.common import json_option, print_json
 from firsthand.config import editing
 from firsthand.config.models import LEVELS, MODEL_NAME, PROFILE_NAME, ROLES, Models
 from firsthand.errors import UsageError
-from firsthand.hosts import subagents
-from firsthand.hosts.adapter import HOSTS
+from firsthand.hosts import HOSTS, subagents
 from firsthand.hosts.setup import registry
 from firsthand.hosts.setup.planning import sites
 from firsthand.hosts.setup.site import shown

@@ -10,38 +10,44 @@ from firsthand import __version__
 from firsthand.errors import FirsthandError
 from firsthand.text import printable
 
-# Command name to the module that defines it, under the same name. Only the module of the typed command is imported.
-COMMANDS = {
-    "install": "install",
-    "uninstall": "install",
-    "doctor": "doctor",
-    "status": "status",
-    "demo": "demo",
-    "explain": "explain",
-    "declare": "declare",
-    "task": "task",
-    "check": "check",
-    "verify": "check",
-    "accept": "check",
-    "read": "files",
-    "edit": "files",
-    "undo": "files",
-    "seen": "files",
-    "job": "job",
-    "gates": "gates",
-    "allow": "gates",
-    "pause": "gates",
-    "resume": "gates",
-    "trust": "trust",
-    "agents": "agents",
-    "models": "agents",
-    "promote": "promote",
-    "audit": "audit",
-    "report": "report",
-    "completion": "completion",
-    "hook": "transports",
-    "serve": "transports",
+# By who types them: each command's name, and the module that defines it under that name. Only the module of the typed
+# command is imported.
+GROUPS = {
+    "Commands for you": {
+        "install": "install",
+        "demo": "demo",
+        "status": "status",
+        "report": "report",
+        "restore": "restore",
+        "audit": "audit",
+        "verify": "check",
+        "accept": "check",
+        "trust": "trust",
+        "gates": "gates",
+        "allow": "gates",
+        "pause": "gates",
+        "resume": "gates",
+        "agents": "agents",
+        "models": "agents",
+        "promote": "promote",
+        "explain": "explain",
+        "doctor": "doctor",
+        "completion": "completion",
+        "uninstall": "install",
+    },
+    "Commands for your agent": {
+        "declare": "declare",
+        "check": "check",
+        "task": "task",
+        "read": "files",
+        "seen": "files",
+        "edit": "files",
+        "undo": "files",
+        "job": "job",
+    },
+    "Commands for the hosts": {"hook": "transports", "serve": "transports"},
 }
+COMMANDS = {name: module for group in GROUPS.values() for name, module in group.items()}
 
 
 class LazyGroup(click.Group):
@@ -56,9 +62,10 @@ class LazyGroup(click.Group):
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         """Each first sentence whole, where click would cut it at the line's end."""
-        commands = filter(None, (self.get_command(ctx, name) for name in COMMANDS))
-        with formatter.section("Commands"):
-            formatter.write_dl([(command.name or "", command.get_short_help_str(200)) for command in commands])
+        for title, names in GROUPS.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(title):
+                formatter.write_dl([(command.name or "", command.get_short_help_str(200)) for command in commands])
 
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})

@@ -24,6 +24,7 @@ HOST_SESSION_VARIABLES = (
     "CODEX_SESSION_ID",
     "DSH_FIRSTHAND_SESSION_ID",  # in a subagent's shell, where dsh's own variable names the subagent
     "DSH_SESSION_ID",
+    "COPILOT_AGENT_SESSION_ID",
 )
 HOST_MARKS = {"gemini": "GEMINI_CLI", "opencode": "OPENCODE"}
 
@@ -84,20 +85,24 @@ def call_tool(name: str, arguments: dict[str, Any], session: str | None, as_json
 
 @contextmanager
 def this_project(users_verb: str = "") -> "Iterator[Project]":
-    """The project of the working folder.
-
-    The `protect` gate sees a user's verb only in the command line itself. One hidden in a script is caught here: it
-    runs with the host's session variable, while a shell call of that session is under way.
-    """
+    """The project of the working folder. `protect` is asked about a user's verb, as a script may have hidden it."""
     from firsthand.config import require_root
-    from firsthand.engine.observing import call_under_way
     from firsthand.engine.project import open_project
 
     with open_project(require_root(os.getcwd())) as project:
-        session = users_verb and (host_session() or _marked_session(project.root))
-        if session and call_under_way(project, session, "protected"):
-            raise FirsthandError(
-                f"firsthand/protect: `firsthand {users_verb}` is the user's own command. "
-                "Ask the user to run it in a terminal of their own."
-            )
+        if users_verb:
+            _refuse_to_agents(project, users_verb)
         yield project
+
+
+def _refuse_to_agents(project: "Project", verb: str) -> None:
+    from firsthand.engine.rulings import enforce
+    from firsthand.engine.world import LiveWorld
+    from firsthand.gates.judging import judge
+    from firsthand.gates.model import UserCommand
+
+    if session := host_session() or _marked_session(project.root):
+        agent = caller(session)
+        ruling = enforce(project, agent, judge(UserCommand(agent, verb), LiveWorld(project, agent)))
+        if ruling.decision.refusal:
+            raise FirsthandError(ruling.decision.refusal)

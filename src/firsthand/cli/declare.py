@@ -14,9 +14,10 @@ from firsthand.workflow.declarations import INTENTS, ROUTES
 
 @click.command()
 @click.option("--intent", required=True, type=click.Choice(INTENTS))
-@click.option("--route", required=True, type=click.Choice(ROUTES), help="`tracked` and `forge` keep a task list.")
-@click.option("--slug", required=True, help="A plain name for the work, like fix-login.")
-@click.option("--summary", required=True)
+@click.option("--route", type=click.Choice(ROUTES), help="Default: `inline`, or `tracked` with --task.")
+@click.option("--slug", help="A plain name for the work, like fix-login. Inline work needs none.")
+@click.option("--summary", help="The objective. Inline work needs none.")
+@click.option("--task", "tasks", multiple=True, metavar="TITLE", help="A step of the work. Repeatable.")
 @click.option("--title")
 @click.option("--problem")
 @click.option("--scope")

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from firsthand.files import write_atomic
+from firsthand.files import write_in_project
 from firsthand.text import printable
 
 html_option = click.option("--html", "as_html", is_flag=True, help="One self-contained HTML page.")
@@ -29,5 +29,5 @@ def deliver(text: str, output: str | None) -> None:
         with open(output, "wb") as stream:
             stream.write(data)
     elif output:
-        write_atomic(output, data)
+        write_in_project(output, data)
         click.echo(f"Wrote {printable(output)}", err=True)

@@ -6,11 +6,11 @@ from typing import Any
 
 import click
 
-from firsthand import shell
+from firsthand import runners, shell
+from firsthand.argv.values import join
 from firsthand.cli.common import json_option, print_json
-from firsthand.shell.values import join
 from firsthand.shell.views import View, views
-from firsthand.text import mask, one_line
+from firsthand.text import decode, mask, one_line
 
 
 @click.command()
@@ -35,7 +35,7 @@ def _answer_lines() -> int:
     status = 0
     for number, line in enumerate(sys.stdin.buffer, 1):
         try:
-            entry = json.loads(line.decode("utf-8-sig", "surrogateescape"))
+            entry = json.loads(decode(line, "surrogateescape"))
         except (ValueError, RecursionError):
             entry = None
         command = entry.get("command") if isinstance(entry, dict) else None
@@ -71,7 +71,7 @@ def _rows(analysis: shell.Analysis, shows: tuple[View, ...]) -> list[str]:
         paths = (join(view.cwd, path) or path for path in view.paths or ".")
         rows.append(f"- shows lines of {', '.join(paths)}")
     for call in analysis.calls:
-        run = shell.test_run(call)
+        run = runners.test_run(call)
         if run and run.runs_tests:
             status = "is the line's own" if call.status_shown else f"is hidden by {call.hidden_by}"
             rows.append(f"- test run ({run.family}): its exit status {status}")

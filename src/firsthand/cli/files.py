@@ -9,6 +9,7 @@ import click
 from firsthand.cli.common import call_tool, caller, json_option, report, session_option
 from firsthand.errors import UsageError
 from firsthand.events import ToolResult
+from firsthand.text import decode
 
 
 @click.command()
@@ -29,7 +30,7 @@ def edit(literal: bool, session: str | None, as_json: bool) -> int:
     """Apply {"edits": [...]} from standard input to leased lines, all or nothing."""
     example = '{"edits": [{"path": "a.py", "from": "42kq", "text": "return y"}]}'
     try:
-        arguments = None if sys.stdin.isatty() else json.loads(sys.stdin.buffer.read().decode("utf-8-sig"))
+        arguments = None if sys.stdin.isatty() else json.loads(decode(sys.stdin.buffer.read(), "strict"))
     except (ValueError, RecursionError) as error:
         raise UsageError(f"Standard input is not JSON in UTF-8: {error}. Send it like {example}") from error
     if not isinstance(arguments, dict):
@@ -53,16 +54,16 @@ def undo(path: str, session: str | None, as_json: bool) -> int:
 @json_option
 def seen(path: str, agent: str, session: str | None, as_json: bool) -> int:
     """Show which lines of a file the agent has leased, in today's numbers."""
-    from firsthand.engine.leasing import desk_of
+    from firsthand.engine.disk import root_of_file
+    from firsthand.engine.leasing import editor_of
     from firsthand.engine.project import open_project
-    from firsthand.engine.targets import root_of_file
 
     who, full = caller(session)._replace(agent=agent), os.path.abspath(path)
     with open_project(root_of_file(full, who.cwd)) as project:
-        desk = desk_of(project, who)
-        name = desk.names_of([full]).get(full)
-        with desk.turn():
-            lines = desk.seen(name) if name and desk.book.stored(name) else []
+        editor = editor_of(project, who)
+        name = editor.names_of([full]).get(full)
+        with editor.turn():
+            lines = editor.store.get(name, editor.load(name)).seen if name and editor.store.stored(name) else []
     text = (
         ", ".join(f"{first}-{last}" for first, last in lines) or f"Session {who.session} has leased no line of {path}."
     )

@@ -5,13 +5,15 @@ import click
 from firsthand import config
 from firsthand.cli.common import json_option, named_session, print_json, report, this_project
 from firsthand.config.editing import set_gates
+from firsthand.config.gates import GATES
 from firsthand.engine.status import latest_session
 from firsthand.errors import FirsthandError
 from firsthand.events import ToolResult
+from firsthand.store.records.sessions import Allowance, Paused
+from firsthand.store.records.timeline import AllowanceGiven, GateSet, GatesPaused, GatesResumed
 from firsthand.text import printable
-from firsthand.workflow.gates import GATES
 
-NAMES = [gate.name for gate in GATES]
+NAMES = list(config.GATE_DEFAULTS)
 whose_session = click.option("--session", metavar="ID", help="Default: the session that was last heard from.")
 
 
@@ -27,15 +29,16 @@ def gates(mode: config.Mode | None, gate: str | None, personal: bool, as_json: b
     with this_project("gates" if mode else "") as project:
         if mode and gate:
             set_gates(project.root, NAMES if gate == "all" else [gate], mode, personal)
-            project.ledger.record("gate-set", "", gate=gate, mode=mode)
+            project.ledger.log(GateSet(gate, mode))
         settings = config.load(project.root)
         rows = {
             each.name: {
                 **settings.gates[each.name]._asdict(),
-                "allowed_once": bool(project.ledger.recall(f"allow:{each.name}")),
+                "allowed_once": project.ledger.load(Allowance, each.name) is not None,
                 "refuses": each.refuses,
             }
             for each in GATES
+            if each.default
         }
         session = named_session(None) or latest_session(project)
         paused = session if session and project.is_paused(session) else None
@@ -55,8 +58,8 @@ def gates(mode: config.Mode | None, gate: str | None, personal: bool, as_json: b
 def allow(gate: str, as_json: bool) -> int:
     """Let a gate's next refusal through, once."""
     with this_project("allow") as project:
-        project.ledger.remember(f"allow:{gate}", True)
-        project.ledger.record("allowance", "", gate=gate)
+        project.ledger.save(Allowance(), gate)
+        project.ledger.log(AllowanceGiven(gate))
     return report(ToolResult(f"The next refusal by `{gate}` will be let through, once.", data={"gate": gate}), as_json)
 
 
@@ -82,7 +85,9 @@ def _set_paused(verb: str, option: str | None) -> ToolResult:
         session = named_session(option) or latest_session(project)
         if session is None:
             raise FirsthandError("No session has been seen in this project yet. Start the agent, or give --session.")
-        project.ledger.remember("paused", paused, session)
-        project.ledger.record(verb, session)
-    text = f"The gates are {'paused' if paused else 'back'} for session {session}."
-    return ToolResult(text + " `firsthand resume` ends that." * paused, data={"session": session, "paused": paused})
+        project.ledger.save(Paused(paused), session=session)
+        project.ledger.log(GatesPaused() if paused else GatesResumed(), session)
+    text = f"The gates are back for session {session}."
+    if paused:
+        text = f"The gates are paused for session {session}. `firsthand resume` ends that."
+    return ToolResult(text, data={"session": session, "paused": paused})

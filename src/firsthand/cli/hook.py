@@ -6,7 +6,9 @@ import sys
 from contextlib import suppress
 
 from firsthand.errors import UsageError
-from firsthand.hosts.adapter import HOSTS, Dispatcher, adapter_for
+from firsthand.hosts import HOSTS
+from firsthand.hosts.adapter import FIRST_LINE, Dispatcher, adapter_for
+from firsthand.text import decode
 
 
 def run_hook(arguments: list[str]) -> None:
@@ -15,8 +17,9 @@ def run_hook(arguments: list[str]) -> None:
             raise UsageError(f"Usage: firsthand hook {'|'.join(HOSTS)} < payload.json")
         adapter_for(arguments[0])
         if reply := Dispatcher().answer(arguments[0], _payload()):
+            lines = [reply.pop(FIRST_LINE, None), reply]
             # Unbuffered, or a closed pipe would fail the flush at exit and with it the status.
-            data = json.dumps(reply).encode() + b"\n"
+            data = "".join(f"{json.dumps(line)}\n" for line in lines if line).encode()
             while data:
                 data = data[os.write(1, data) :]
     except UsageError as error:
@@ -27,7 +30,7 @@ def run_hook(arguments: list[str]) -> None:
 
 def _payload() -> object:
     try:
-        return json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
+        return json.loads(decode(sys.stdin.buffer.read()))
     except (ValueError, RecursionError):
         return None
 

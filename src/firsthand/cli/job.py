@@ -10,8 +10,9 @@ import click
 
 from firsthand.cli.common import caller, json_option, named_session, print_json, report, session_option
 from firsthand.config import find_root, job_settings
-from firsthand.engine.jobs import ask_gates, jobs_on, over_ssh, project_of, working_folder
+from firsthand.engine.jobs import ask_gates, jobs_on, over_ssh, project_of, start_job, working_folder
 from firsthand.events import Decision, ToolResult
+from firsthand.jobs.backend import Sees
 from firsthand.jobs.folder import Record
 from firsthand.jobs.records import ACTIVE, UNENDED
 from firsthand.jobs.request import JobError, Request, validate
@@ -87,7 +88,7 @@ def start(
     decision = _gates(request, session)
     if decision.refusal:
         return report(ToolResult(decision.refusal, False, {"error": "refused", "gate": decision.gate}), as_json)
-    status = jobs_on(on).start(request, wait or 0)
+    status = start_job(jobs_on(on), request, wait or 0, on)
     for warning in filter(None, (*status["warnings"], decision.note)):
         click.echo(printable(warning), err=True)
     _show(status, summary(status), as_json, with_output=bool(wait))
@@ -101,7 +102,7 @@ def start(
 @json_option
 def status(job_id: str, on: str | None, session: str | None, as_json: bool) -> int:
     """Show a job's state."""
-    found = jobs_on(on, job_id).status(job_id)
+    found = jobs_on(on, job_id, _sees(session)).status(job_id)
     details = "".join(f"\n  {name:<9}{one_line(found[name], 300)}" for name in ("command", "cwd", "log") if found[name])
     _show(found, summary(found) + details, as_json)
     return int(found["state"] == "unreachable")
@@ -112,7 +113,7 @@ def status(job_id: str, on: str | None, session: str | None, as_json: bool) -> i
 @on_option
 @click.option("--timeout", type=Seconds(), help="Give up after this long. The job runs on.")
 @click.option("--pattern", metavar="REGEX", help="Until a line of the log matches.")
-@click.option("--port", type=int, help="Until this loopback port is open.")
+@click.option("--port", type=int, help="Until the job holds this loopback port.")
 @session_option
 @json_option
 def wait(
@@ -129,7 +130,7 @@ def wait(
         compiled = re.compile(pattern) if pattern else None
     except re.error as error:
         raise JobError("invalid_request", f"the pattern is not a regular expression: {error}.") from error
-    found = jobs_on(on, job_id).wait(job_id, timeout, compiled, port)
+    found = jobs_on(on, job_id, _sees(session, own=True)).wait(job_id, timeout, compiled, port)
     text, success = after_waiting(found, bool(pattern or port))
     _show(found, text, as_json, with_output=not success)
     return int(not success)
@@ -157,7 +158,7 @@ def logs(
     as_json: bool,
 ) -> None:
     """Print a job's output as plain text: its end, unless a cursor is given."""
-    jobs = jobs_on(on, job_id)
+    jobs = jobs_on(on, job_id, _sees(session))
     found = jobs.status(job_id)
     first = jobs.logs(job_id, max_bytes, tail, cursor)
     if first.earlier and (tail is None or len(first.text.splitlines()) < tail) and not as_json:
@@ -182,7 +183,7 @@ def logs(
 @json_option
 def cancel(job_id: str, on: str | None, reason: str, grace: float | None, session: str | None, as_json: bool) -> int:
     """Stop a job and everything that it started."""
-    found = jobs_on(on, job_id).cancel(job_id, _who(session), reason, grace)
+    found = jobs_on(on, job_id, _sees(session, own=True)).cancel(job_id, _who(session), reason, grace)
     _show(found, summary(found), as_json)
     return int(found["state"] in UNENDED or bool(found["leftovers"]))
 
@@ -206,17 +207,20 @@ def list_jobs(
 ) -> None:
     """List this project's jobs, newest first."""
     root = None if everywhere else project_of(project) if project else find_root(_here())
-    found = jobs_on(on).list(root, name, limit)
+    found = jobs_on(on, sees=_sees(session)).list(root, name, limit)
     if as_json:
         print_json({"jobs": found})
+        return
+    if not found:
+        click.echo("No jobs. --all lists those of every project." if root else "No jobs.")
         return
     rows = [("ID", "STATE", "TIME", "NAME", "COMMAND")] + [
         (each["id"], outcome(each), duration(each), one_line(each["name"], 30), one_line(each["command"], 60))
         for each in found
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    table = "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-    click.echo(table if found else "No jobs." + " --all lists those of every project." * bool(root))
+    for row in rows:
+        click.echo("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
 @job.command()
@@ -256,6 +260,12 @@ def _who(session: str | None) -> str:
     return f"agent {named}" if named else f"user {_user()}"
 
 
+def _sees(session: str | None, own: bool = False) -> Sees:
+    """The notice is the agent's. A person uses it up only by awaiting or ending a job of their `own`."""
+    is_agent = named_session(session) is not None
+    return lambda status: is_agent or (own and status["started_by"].startswith("user "))
+
+
 def _user() -> str:
     return os.environ.get("USER") or os.environ.get("USERNAME") or os.path.basename(os.path.expanduser("~"))
 
@@ -265,12 +275,11 @@ def _gates(request: Request, session: str | None) -> Decision:
     root, named = find_root(os.getcwd()), named_session(session)
     if root is None or named is None:
         return Decision()
-    from firsthand.engine.observing import call_under_way
     from firsthand.engine.project import open_project
     from firsthand.hosts.guard import HostSettings
 
     with open_project(root) as project:
-        if call_under_way(project, named, "starts_job"):
+        if any(call.starts_job for call in project.calls_under_way(named)):
             return Decision()
     return ask_gates(request.command, request.cwd, caller(session), HostSettings())
 

@@ -1,6 +1,10 @@
 """`firsthand status`."""
 
+import json
+import os
+import select
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -8,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from firsthand.cli.common import console, json_option, named_session, print_json, this_project
+from firsthand.config import find_root
 from firsthand.engine import status as facts
 from firsthand.text import one_line, printable, some
 from firsthand.workflow.document import BASIS_WORDS
@@ -15,9 +20,13 @@ from firsthand.workflow.document import BASIS_WORDS
 
 @click.command()
 @click.option("--session", metavar="ID", help="Default: the session that was last heard from.")
+@click.option("--line", "as_line", is_flag=True, help="Only the line that ends a turn, as for a status line.")
 @json_option
-def status(session: str | None, as_json: bool) -> None:
+def status(session: str | None, as_line: bool, as_json: bool) -> None:
     """Show the declaration, the tasks and the evidence."""
+    if as_line and not as_json:
+        _print_line(session)
+        return
     with this_project() as project:
         data = facts.status(project, named_session(session) or facts.latest_session(project) or "cli")
     if as_json:
@@ -31,11 +40,30 @@ def status(session: str | None, as_json: bool) -> None:
     console().print(table)
 
 
+def _print_line(session: str | None) -> None:
+    """A status line is shown in every folder, so outside a project it is empty."""
+    if find_root(os.getcwd()) is None:
+        return
+    with this_project() as project:
+        session = session or _session_on_stdin() or named_session(None) or facts.latest_session(project) or "cli"
+        click.echo(facts.status_line(project, session))
+
+
+def _session_on_stdin() -> str | None:
+    """Claude Code pipes JSON to its status line. Other callers may leave stdin open, so this never waits."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        if not os.isatty(0) and select.select([0], [], [], 0)[0]:
+            return str(json.loads(os.read(0, 1 << 20))["session_id"])
+    return None
+
+
 def _rows(data: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
     declared = data["declaration"]
-    yield "Session", data["session"] + " (paused)" * data["paused"], ""
+    yield "In short", data["line"].removeprefix("firsthand: "), ""
+    yield "Session", f"{data['session']} (paused)" if data["paused"] else data["session"], ""
     if declared:
-        yield "Declared", one_line("{intent}, {route}, {slug}: {summary}".format(**declared), 200), ""
+        work = "{intent}, {route}, {slug}: {summary}".format(**declared)
+        yield "Declared", one_line(work.removesuffix(": "), 200), ""
     else:
         yield "Declared", "nothing", "dim"
     for feature in data["features"]:
@@ -49,7 +77,22 @@ def _rows(data: dict[str, Any]) -> Iterator[tuple[str, str, str]]:
     for check in data["evidence"]:
         name = one_line(check["run"], 80) or "any test command"
         detail = check["why"] or "it passed on these files"
-        yield "Evidence", f"{name}: {check['verdict']} ({detail})", "green" if check["verdict"] == "green" else "yellow"
+        if check["by_summary"] and not check["why"]:
+            detail += ", by its summary"
+        verdict = check["verdict"]
+        if verdict == "weakened" and set(check["weakened"]) <= set(data["settled"]):
+            verdict, detail = "green", "it passed on these files, and its findings are settled"
+        yield "Evidence", f"{name}: {verdict} ({detail})", "green" if verdict == "green" else "yellow"
+        for each in check["unchecked"]:
+            if each["signal"] == "weakened":
+                yield "", f"not compared: {each['why']}", "yellow"
+    for text in data["settled"]:
+        yield "Settled", one_line(text, 240), ""
+    for line in data["review"]:
+        yield "Review", line, ""
+    for command in dict.fromkeys(each["command"] for each in data["failing"]):
+        names = [each["id"] for each in data["failing"] if each["command"] == command]
+        yield "Failing", f"{some(names, 8, 200)}, in `{one_line(command, 80)}`", "red"
     if data["undeclared"]:
         yield "Undeclared", some(data["undeclared"], 8), "yellow"
     for warning in data["warnings"]:

@@ -31,7 +31,7 @@ def add(session: str | None, as_json: bool, **arguments: Any) -> int:
 @task.command()
 @click.argument("slug")
 @click.argument("id")
-@click.option("--run", is_flag=True, help="First run the checks that have no passing run on today's files.")
+@click.option("--run", is_flag=True, help="First run the checks with no pass on today's files, but no slow one.")
 @click.option("--reason", help="Why tests were weakened, or nothing changed. Shown in feature.md.")
 @refactor_option
 @session_option
@@ -39,9 +39,10 @@ def add(session: str | None, as_json: bool, **arguments: Any) -> int:
 def check(run: bool, session: str | None, as_json: bool, **arguments: Any) -> int:
     """Tick a task. That needs a passing run on today's files."""
     if run:
+        from firsthand.cli.progress import showing_progress
         from firsthand.engine.tools.task import run_missing
 
-        with this_project() as project:
+        with this_project() as project, showing_progress(as_json):
             if said := run_missing(project, arguments["slug"], arguments["id"], caller(session)):
                 click.echo(said, err=as_json)
     return call_tool("task", {"action": "check", **arguments}, session, as_json)
@@ -56,3 +57,12 @@ def check(run: bool, session: str | None, as_json: bool, **arguments: Any) -> in
 def reopen(session: str | None, as_json: bool, **arguments: Any) -> int:
     """Take a tick back."""
     return call_tool("task", {"action": "reopen", **arguments}, session, as_json)
+
+
+@task.command()
+@click.option("--reason", required=True, help="Why the findings are right. Shown in the report.")
+@session_option
+@json_option
+def explain(session: str | None, as_json: bool, reason: str) -> int:
+    """Give a reason for weakened tests, on any route."""
+    return call_tool("task", {"action": "explain", "reason": reason}, session, as_json)

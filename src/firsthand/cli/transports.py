@@ -8,7 +8,7 @@ import click
 def hook(host: str) -> None:
     """Answer one of a host's hooks.
 
-    HOST is pi or claude. The payload comes on stdin and the reply, if any, goes to stdout. The status is always 0.
+    HOST is named as for `install`. The payload comes on stdin and any reply goes to stdout. The status is always 0.
     """
     from firsthand.cli.hook import run_hook
 

@@ -1,9 +1,18 @@
 """Settings: the project's firsthand.toml, the user's config.toml, and what the user approved."""
 
 from firsthand.config.approvals import approve, is_approved
-from firsthand.config.loading import approve_checks, job_settings, load
-from firsthand.config.model import GATE_DEFAULTS, MODES, UNPINNED, Check, Config, GateSetting, Mode
-from firsthand.config.places import CONFIG_NAME, OWN_FOLDER, find_root, require_root, user_config_path, user_folder
+from firsthand.config.gates import GATE_DEFAULTS, MODES, Mode
+from firsthand.config.loading import approve_checks, checks_in, job_settings, load, load_personal
+from firsthand.config.model import UNPINNED, Check, Config, GateSetting
+from firsthand.config.places import (
+    CONFIG_NAME,
+    OWN_FOLDER,
+    config_path,
+    find_root,
+    require_root,
+    user_config_path,
+    user_folder,
+)
 
 __all__ = [
     "CONFIG_NAME",
@@ -17,10 +26,13 @@ __all__ = [
     "Mode",
     "approve",
     "approve_checks",
+    "checks_in",
+    "config_path",
     "find_root",
     "is_approved",
     "job_settings",
     "load",
+    "load_personal",
     "require_root",
     "user_config_path",
     "user_folder",

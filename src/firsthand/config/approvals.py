@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from firsthand.config.model import Check
-from firsthand.config.places import main_checkout, user_folder
+from firsthand.config.places import user_folder
 from firsthand.errors import StateError
 from firsthand.files import locked, write_atomic
+from firsthand.git.finding import main_checkout
 
 FORMAT_VERSION = 1
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, NoReturn
 
 from firsthand.errors import UsageError
-from firsthand.text import nearest, one_line
+from firsthand.text import decode, encoding_of, nearest, one_line
 
 MAX_BYTES = 1 << 20
 
@@ -18,9 +18,11 @@ class Rule(NamedTuple):
 class Document:
     """A missing file reads as an empty one."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, raw: bytes | None = None) -> None:
         self.path = path
-        self.text, self.encoding = self._read()
+        if raw is None:
+            raw = self._read()
+        self.text, self.encoding = self._decode(raw), encoding_of(raw)
         self.data = self._parse() if self.text else {}
 
     def table(self, keys: tuple[str, ...], rules: Mapping[str, Rule]) -> dict[str, Any]:
@@ -56,20 +58,20 @@ class Document:
                 best, best_depth = number, depth
         return best
 
-    def _read(self) -> tuple[str, str]:
+    def _read(self) -> bytes:
         try:
             with open(self.path, "rb") as file:
-                raw = file.read(MAX_BYTES + 1)
+                return file.read(MAX_BYTES + 1)
         except (FileNotFoundError, NotADirectoryError):
-            return "", "utf-8"
+            return b""
         except OSError as error:
             raise UsageError(f"Cannot read {self.path}: {error.strerror}. Fix that and try again.") from error
+
+    def _decode(self, raw: bytes) -> str:
         if len(raw) > MAX_BYTES:
             raise UsageError(f"{self.path} is over the limit of 1 MiB. Shorten it.")
-        marks = {b"\xef\xbb": "utf-8-sig", b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16"}
-        encoding = marks.get(raw[:2], "utf-8")
         try:
-            return raw.decode(encoding), encoding
+            return decode(raw, "strict")
         except UnicodeDecodeError as error:
             line = raw.count(b"\n", 0, error.start) + 1
             raise UsageError(f"{self.path}, line {line}: this is not UTF-8. Save the file as UTF-8.") from error

@@ -7,9 +7,10 @@ from typing import Any
 
 from firsthand.config.approvals import approvals_path, approve, is_approved
 from firsthand.config.document import Document, Rule
-from firsthand.config.model import FORMAT_VERSION, GATE_DEFAULTS, GUARDED_GATES, MODES, Check, Config, GateSetting
-from firsthand.config.patterns import compile_pattern
-from firsthand.config.places import CONFIG_NAME, user_config_path
+from firsthand.config.gates import GATE_DEFAULTS, GUARDED_GATES, MODES
+from firsthand.config.model import FORMAT_VERSION, Check, Config, GateSetting, ReviewSettings
+from firsthand.config.patterns import is_valid
+from firsthand.config.places import CONFIG_NAME, config_path, user_config_path
 from firsthand.files import status_of
 
 
@@ -22,10 +23,7 @@ def is_texts(value: Any) -> bool:
 
 
 def _is_patterns(value: Any) -> bool:
-    try:
-        return is_texts(value) and all(compile_pattern(each) for each in value if "[" in each)
-    except re.error:
-        return False
+    return is_texts(value) and all(is_valid(pattern) for pattern in value if "[" in pattern)
 
 
 def _is_inside(value: Any) -> bool:
@@ -45,8 +43,8 @@ AMOUNT = Rule(lambda value: type(value) in (int, float) and 0 < value < 1e8, "a 
 COUNT = Rule(lambda value: type(value) is int and value > 0, "a whole number above 0")
 
 COMMON_RULES = {"version": Rule(lambda value: value == FORMAT_VERSION, str(FORMAT_VERSION)), "gates": TABLE}
-USER_RULES = {**COMMON_RULES, "jobs": TABLE, "models": TABLE, "targets": TABLE}
-PROJECT_RULES = {**COMMON_RULES, "checks": TABLE, "stop": TABLE, "views": TABLE, "delegate": TABLE}
+USER_RULES = {**COMMON_RULES, "jobs": TABLE, "models": TABLE, "targets": TABLE, "stop": TABLE}
+PROJECT_RULES = {**COMMON_RULES, "checks": TABLE, "stop": TABLE, "views": TABLE, "delegate": TABLE, "review": TABLE}
 JOB_RULES = {
     "agent_start": SWITCH,
     "shell": Rule(is_text, "a program in quotes"),
@@ -54,6 +52,7 @@ JOB_RULES = {
     **dict.fromkeys(("log_mib", "keep_days", "keep_mib"), AMOUNT),
 }
 MUCH = {"read_characters": 300_000, "written_files": 15}
+REVIEW_RULES = {"budget": AMOUNT._replace(expected="a number of plain runs above 0"), "extra_runs": SWITCH}
 GATE_RULES = dict.fromkeys(GATE_DEFAULTS, one_of(*MODES))
 CHECK_RULES = {
     "run": Rule(is_text, "a command in quotes"),
@@ -70,8 +69,26 @@ CHECK_RULES = {
 
 def load(root: str) -> Config:
     """The settings in force. The files are read again only when one has changed."""
-    paths = (os.path.join(root, CONFIG_NAME), user_config_path(), approvals_path())
-    return _load(root, tuple(map(_signature, paths)))
+    path = config_path(root)
+    return _load(root, path, tuple(map(_signature, (path, user_config_path(), approvals_path()))))
+
+
+def load_personal() -> Config:
+    """What holds while a project's own settings cannot be read."""
+    user = open_settings(user_config_path(), USER_RULES)
+    gates = default_gates()
+    for gate, mode in user.table(("gates",), GATE_RULES).items():
+        gates[gate] = GateSetting(mode, f"{user.path}:{user.line_of(('gates', gate))}")
+    return Config((), gates, stop_run=user.table(("stop",), {"run": SWITCH}).get("run", False))
+
+
+def default_gates() -> dict[str, GateSetting]:
+    return {gate: GateSetting(mode, "default") for gate, mode in GATE_DEFAULTS.items()}
+
+
+def checks_in(data: bytes, name: str) -> tuple[Check, ...]:
+    """The checks of a firsthand.toml that is not on disk, such as another commit's. Errors call it `name`."""
+    return _checks(open_settings(name, PROJECT_RULES, data))
 
 
 def job_settings() -> dict[str, Any]:
@@ -98,42 +115,50 @@ def _signature(path: str) -> tuple[object, ...]:
 
 
 @lru_cache(maxsize=32)
-def _load(root: str, _signatures: object) -> Config:
-    user = open_settings(user_config_path(), USER_RULES)
-    project = open_settings(os.path.join(root, CONFIG_NAME), PROJECT_RULES)
-    gates = {gate: GateSetting(mode, "default") for gate, mode in GATE_DEFAULTS.items()}
-    for gate, mode in user.table(("gates",), GATE_RULES).items():
-        gates[gate] = GateSetting(mode, f"{user.path}:{user.line_of(('gates', gate))}")
+def _load(root: str, path: str, _signatures: object) -> Config:
+    personal = load_personal()
+    gates = dict(personal.gates)
+    project = open_settings(path, PROJECT_RULES)
+    name = CONFIG_NAME if path == os.path.join(root, CONFIG_NAME) else path
     unapproved = [setting for setting in lowered_gates(project) if not is_approved(root, setting)]
     warnings = []
     for gate, mode in project.table(("gates",), GATE_RULES).items():
-        source = f"{CONFIG_NAME}:{project.line_of(('gates', gate))}"
+        source = f"{name}:{project.line_of(('gates', gate))}"
         if (gate, mode) in unapproved and MODES.index(mode) > MODES.index(gates[gate].mode):
             warnings.append(f"{source} lowers `{gate}` to {mode}. That is ignored until you run `firsthand trust`.")
         else:
             gates[gate] = GateSetting(mode, source)
-    checks = tuple(_check(project, name) for name in project.data.get("checks", {}))
-    inline = project.table(("stop",), {"inline": SWITCH}).get("inline", False)
+    checks = _checks(project)
+    stop = project.table(("stop",), {"inline": SWITCH, "run": SWITCH})
+    if "run" in stop:
+        source = f"{name}:{project.line_of(('stop', 'run'))}"
+        warnings.append(f"{source} sets `[stop] run`, which is ignored. Only you can, in {user_config_path()}.")
     much = MUCH | project.table(("delegate",), dict.fromkeys(MUCH, COUNT))
     views = project.table(("views",), {"anchors": SWITCH, "strict": SWITCH})
     return Config(
         checks,
         gates,
         tuple(warnings),
-        inline,
+        stop.get("inline", False),
         views.get("anchors", False),
         views.get("strict", False),
         (much["read_characters"], much["written_files"]),
+        ReviewSettings(**project.table(("review",), REVIEW_RULES)),
+        personal.stop_run,
     )
 
 
-def open_settings(path: str, rules: dict[str, Rule]) -> Document:
-    document = Document(path)
+def open_settings(path: str, rules: dict[str, Rule], data: bytes | None = None) -> Document:
+    document = Document(path, data)
     version = document.data.get("version")
     if isinstance(version, int) and version > FORMAT_VERSION:
         document.fail(("version",), f"format {version} is from a newer firsthand. Upgrade this one.")
     document.table((), rules)
     return document
+
+
+def _checks(project: Document) -> tuple[Check, ...]:
+    return tuple(_check(project, name) for name in project.data.get("checks", {}))
 
 
 def _check(project: Document, name: str) -> Check:

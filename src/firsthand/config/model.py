@@ -3,28 +3,10 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
+from firsthand.config.gates import Mode
 from firsthand.config.patterns import matches
 
 FORMAT_VERSION = 1
-
-Mode = Literal["on", "warn", "off"]
-MODES: tuple[Mode, ...] = ("on", "warn", "off")
-
-GATE_DEFAULTS: dict[str, Mode] = {
-    "destructive": "on",
-    "protect": "on",
-    "authorize": "on",
-    "classify": "on",
-    "track": "on",
-    "lease": "on",
-    "promotion": "warn",
-    "delegate": "off",
-    "evidence": "on",
-    "commit": "warn",
-    "stop": "on",
-}
-# A cloned firsthand.toml lowers these only once the user has approved it.
-GUARDED_GATES = frozenset({"protect", "destructive"})
 
 
 class Check(NamedTuple):
@@ -55,6 +37,11 @@ class GateSetting(NamedTuple):
     source: str
 
 
+class ReviewSettings(NamedTuple):
+    budget: float = 5  # for the extra runs together, in plain runs of the check
+    extra_runs: bool = True
+
+
 class Config(NamedTuple):
     checks: tuple[Check, ...]
     gates: Mapping[str, GateSetting]
@@ -63,3 +50,5 @@ class Config(NamedTuple):
     anchors: bool = False  # proven views come back as anchored rows
     strict_views: bool = False  # `lease` also refuses edits of unseen lines
     delegate: tuple[int, int] = (0, 0)  # the characters read, or files written, that make `delegate` speak
+    review: ReviewSettings = ReviewSettings()
+    stop_run: bool = False  # the user lets firsthand run the approved checks at a stop; no project has a say

@@ -1,35 +1,39 @@
-"""Path patterns as .gitignore writes them.
+"""The settings' path patterns, which are lines of a .gitignore."""
 
-pathspec does the same, but importing it would add a third to the time of a one-shot hook.
-"""
-
+import os
 import re
 from functools import lru_cache
 
-_TOKEN = r"(?:(?<=/)|^)\*\*/|\*\*|\*|\?|\[[!^]?[^\]/]+\]|\\?."
-_MEANING = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+from firsthand.git.patterns import Patterns
 
 
 def matches(patterns: tuple[str, ...], path: str) -> bool:
-    """The last pattern that fits the path or one of its folders decides; one that starts with `!` says no."""
-    for pattern in reversed(patterns):
-        if compile_pattern(pattern.removeprefix("!")).match(path):
-            return not pattern.startswith("!")
-    return False
+    """As for git, nothing inside a folder that matches can be taken out again with `!`."""
+    if not patterns:
+        return False
+    rules = _rules(patterns)
+    *folders, name = os.fsencode(path).split(b"/")
+    above = b""
+    for folder in folders:
+        if rules.excludes(above, folder + b"/"):
+            return True
+        above += folder + b"/"
+    return bool(rules.excludes(above, name))
 
 
-@lru_cache(maxsize=256)
-def compile_pattern(pattern: str) -> re.Pattern[str]:
-    if pattern in (".", "./"):
-        return re.compile("")
-    start = "" if "/" in pattern.rstrip("/") else "(?:.*/)?"
-    end = "/" if pattern.endswith("/") else r"(?:/|\Z)"
-    body = "".join(map(_translate, re.findall(_TOKEN, pattern.removeprefix("./").strip("/"), re.DOTALL)))
-    return re.compile(start + body + end, re.DOTALL)
+@lru_cache(maxsize=64)
+def _rules(patterns: tuple[str, ...]) -> Patterns:
+    return Patterns(os.fsencode("\n".join(map(_line, patterns))), ignore_case=False)
 
 
-def _translate(token: str) -> str:
-    if token.startswith("[") and len(token) > 1:
-        negated = token[1] in "!^"
-        return f"[{'^' * negated}{re.escape(token[1 + negated : -1]).replace(chr(92) + '-', '-')}]"
-    return _MEANING.get(token) or re.escape(token[-1])
+def _line(pattern: str) -> str:
+    """Where git would match nothing at all, the pattern means what it looks like."""
+    pattern = re.sub(r"^(!?)\./?\Z", r"\1*", pattern)  # the whole project
+    pattern = re.sub(r"^(!?)\./", r"\1/", pattern)
+    return re.sub(r"^#|(?<!\\)\[(?!.*\])", r"\\\g<0>", pattern)  # no comment, and no open bracket
+
+
+def is_valid(pattern: str) -> bool:
+    """False if a range runs backwards, as in `[z-a]`."""
+    ranges = re.findall(r"\[[^\]]*?([^\]!^])-([^\]])[^\]]*\]", pattern)
+    return all(low <= high for low, high in ranges)

@@ -3,21 +3,29 @@
 import os
 import sys
 
+from firsthand import owners
 from firsthand.errors import UsageError
+from firsthand.git import finding
 
 CONFIG_NAME = "firsthand.toml"
 OWN_FOLDER = ".firsthand"
 
 
 def find_root(folder: str) -> str | None:
-    """The nearest folder upwards that holds firsthand.toml, without crossing a git boundary."""
-    folder = os.path.realpath(folder)
-    while not os.path.isfile(os.path.join(folder, CONFIG_NAME)):
-        parent = os.path.dirname(folder)
-        if parent == folder or os.path.lexists(os.path.join(folder, ".git")):
-            return None
-        folder = parent
-    return folder
+    """The nearest folder upwards that holds firsthand.toml, without crossing a git boundary.
+
+    A linked work tree that has none is a project wherever the main checkout has one.
+    """
+    return finding.holding(CONFIG_NAME, folder, or_in_main=True)
+
+
+def config_path(root: str) -> str:
+    """The firsthand.toml in force: the project's own, or else the main checkout's. With neither, where its own goes."""
+    own = os.path.join(root, CONFIG_NAME)
+    if os.path.isfile(own):
+        return own
+    followed = os.path.join(finding.main_checkout(root), CONFIG_NAME)
+    return followed if os.path.isfile(followed) else own
 
 
 def require_root(folder: str) -> str:
@@ -32,6 +40,14 @@ def require_root(folder: str) -> str:
 
 def user_folder() -> str:
     """The user's state folder. It may not exist yet."""
+    folder = _user_folder()
+    if owners.is_root():  # sudo may have kept the user's HOME.
+        home = os.path.expanduser("~")
+        owners.borrow(folder, home if folder.startswith(home + os.sep) else folder)
+    return folder
+
+
+def _user_folder() -> str:
     if chosen := os.environ.get("FIRSTHAND_HOME"):
         return os.path.abspath(os.path.expanduser(chosen))
     if sys.platform == "linux" and "XDG_STATE_HOME" not in os.environ:
@@ -43,27 +59,3 @@ def user_folder() -> str:
 
 def user_config_path() -> str:
     return os.path.join(user_folder(), "config.toml")
-
-
-def main_checkout(root: str) -> str:
-    """The same folder in the repository's main work tree; `root` itself unless it is in a linked one."""
-    top = root
-    while not os.path.lexists(os.path.join(top, ".git")):
-        if top == os.path.dirname(top):
-            return root
-        top = os.path.dirname(top)
-    try:
-        private = os.path.join(top, _first_line(os.path.join(top, ".git")).removeprefix("gitdir: "))
-        # Git links both ways. A folder that only claims to be a work tree does not become one.
-        linked = os.path.realpath(os.path.join(private, _first_line(os.path.join(private, "gitdir"))))
-        common = os.path.realpath(os.path.join(private, _first_line(os.path.join(private, "commondir"))))
-    except (OSError, ValueError):
-        return root
-    if linked != os.path.join(top, ".git") or not os.path.realpath(private).startswith(common + os.sep):
-        return root
-    return os.path.normpath(os.path.join(common.removesuffix(os.sep + ".git"), os.path.relpath(root, top)))
-
-
-def _first_line(path: str) -> str:
-    with open(path, "rb") as file:
-        return os.fsdecode(file.readline(4096)).rstrip("\r\n")

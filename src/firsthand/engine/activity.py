@@ -1,10 +1,10 @@
 """Which files an agent changed, in this turn and in its session. Its subagents' changes are its own."""
 
-import json
 from collections.abc import Iterable
-from typing import Any
 
+from firsthand.engine import authorship
 from firsthand.engine.project import Project
+from firsthand.store.records.sessions import EARLIER_TURN, Activity, SentBack, activity_of_others
 
 MOST_PATHS = 2000
 
@@ -15,50 +15,48 @@ def is_wanted(project: Project, session: str) -> bool:
     return modes["destructive"] != "off" or (checked and (modes["stop"], modes["commit"]) != ("off", "off"))
 
 
-def of(project: Project, session: str) -> dict[str, Any]:
-    """`start` is the snapshot before the turn's first change; `states` those that the agent was sent back for.
-
-    `first` is the snapshot before its first change since the last commit, and that commit.
-    """
-    blank = {"first": [], "start": "", "turn": [], "session": [], "latest": [], "states": []}
-    return dict(project.ledger.recall("changed", session) or blank)
+def of(project: Project, session: str) -> Activity:
+    return project.ledger.load(Activity, session=session) or Activity()
 
 
 def begin_change(project: Project, session: str, snapshot: str = "") -> None:
-    if not of(project, session)["start"]:
-        snapshot, head = snapshot or project.tree.snapshot(), project.tree.head()
-        with project.ledger.transaction():
-            record = of(project, session)
-            first = record["first"] if record["first"][1:] == [head] else [snapshot, head]
-            project.ledger.remember(
-                "changed", {**record, "first": first, "start": record["start"] or snapshot}, session
-            )
+    if of(project, session).start:
+        return
+    snapshot, head = snapshot or project.tree.snapshot(), project.tree.head()
+    with project.ledger.transaction():
+        activity = of(project, session)
+        if activity.first[1:] != (head,):
+            activity = activity._replace(first=(snapshot, head))
+        project.ledger.save(activity._replace(start=activity.start or snapshot), session=session)
 
 
 def add(project: Project, session: str, paths: Iterable[str]) -> None:
-    """A folder stands for everything in it."""
-    if new := list(paths):
-        with project.ledger.transaction():
-            record = of(project, session)
-            for scope in ("turn", "session"):
-                record[scope] = list(dict.fromkeys([*new, *record[scope]]))[:MOST_PATHS]
-            project.ledger.insert(
-                "memory", {**record, "latest": new[:MOST_PATHS]}, session=session, agent="", key="changed"
-            )
+    new = tuple(paths)
+    if not new:
+        return
+
+    def in_front_of(older: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((*new, *older)))[:MOST_PATHS]
+
+    with project.ledger.transaction():
+        old = of(project, session)
+        activity = old._replace(turn=in_front_of(old.turn), session=in_front_of(old.session), latest=in_front_of(()))
+        project.ledger.save(activity, session=session)
 
 
 def by_others(project: Project, session: str, since: float) -> set[str]:
     """What other sessions have reported as theirs since that time."""
-    rows = project.ledger.rows(
-        "SELECT data FROM memory WHERE key = 'changed' AND at > ? AND session != ?", since, session
-    )
-    return {path for (data,) in rows for record in [json.loads(data)] for path in (*record["turn"], *record["latest"])}
+    return {path for other in activity_of_others(project.ledger, session, since) for path in other.turn + other.latest}
 
 
 def end_turn(project: Project, session: str) -> None:
-    record = of(project, session)
-    if record["start"]:
-        project.ledger.remember("changed", {**record, "start": "", "turn": [], "states": []}, session)
+    authorship.end_turn(project, session)
+    activity = of(project, session)
+    if activity.start:
+        project.ledger.save(activity._replace(start="", turn=()), session=session)
+    if returns := project.ledger.load(SentBack, session=session):
+        project.ledger.save(returns, EARLIER_TURN, session=session)
+        project.ledger.delete(SentBack, session=session)
 
 
 def among(files: Iterable[str], paths: Iterable[str]) -> list[str]:

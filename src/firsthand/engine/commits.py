@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from firsthand.config import CONFIG_NAME
 from firsthand.engine.project import Project
-from firsthand.workflow.feature import PENDING, Feature, Tick
+from firsthand.store.records.features import PENDING, Feature, SettledAt, Tick
 from firsthand.workflow.features import DamagedDocument
 
 SHORT = 12
@@ -21,51 +21,64 @@ def with_commit(project: Project, start: str, tick: Tick) -> Tick:
     return tick._replace(uncommitted=tuple(waiting[:MAX_FILES])) if waiting else tick._replace(commit=head[:SHORT])
 
 
-def settle(project: Project, just_committed: bool = False, amended: str | None = None) -> bool:
-    """Replace `pending-commit`, or a commit that was just amended, wherever a new HEAD holds the work.
+def as_committed(project: Project, feature: Feature) -> Feature:
+    """The feature as the next hook will save it, with the commits that have come to hold its tasks."""
+    head = project.tree.head()
+    if head is None or project.ledger.load(SettledAt) == SettledAt(head):
+        return feature
+    return _settled(project, feature, head, None)
 
-    Return whether a document changed.
-    """
-    amended = amended if just_committed else None
-    slugs = project.features.slugs() if amended else project.features.awaiting_commit()
+
+def settle(project: Project, just_committed: bool = False, amended: str | None = None) -> None:
+    """In the ledger, replace `pending-commit`, or a commit that was just amended, where a new HEAD holds the work."""
+    features = project.features
+    slugs = features.slugs() if amended and just_committed else features.awaiting_commit()
     head = project.tree.head() if slugs else None
-    if head is None or project.ledger.recall("settled") == head:
-        return False
+    if head is None or project.ledger.load(SettledAt) == SettledAt(head):
+        return
     now = project.tree.snapshot() if just_committed else None
-    changed = False
+    for slug in filter(features.has_document, slugs):
+        with suppress(DamagedDocument):
+            if feature := features.load(slug):
+                renamed = _renamed(feature, amended, head) if amended and just_committed else feature
+                _save_ticks(project, feature, _settled(project, renamed, head, now))
+    project.ledger.save(SettledAt(head))
+
+
+def _save_ticks(project: Project, before: Feature, after: Feature) -> None:
+    """Asking git took time, in which another agent may have changed the feature."""
+    replaced = {old: new for old, new in zip(before.tasks, after.tasks, strict=True) if old != new}
+    if not replaced:
+        return
     with project.ledger.transaction():
-        project.ledger.remember("settled", head)
-        for slug in filter(project.features.has_document, slugs):
-            with suppress(DamagedDocument):
-                if feature := project.features.load(slug):
-                    settled = _settled(project, _renamed(feature, amended, head), head, now)
-                    if settled != feature:
-                        project.features.save(settled)
-                        changed = True
-    return changed
+        feature = project.features.load(before.slug) or before
+        project.features.save_commits(before.slug, [replaced[task] for task in feature.tasks if task in replaced])
 
 
-def _renamed(feature: Feature, old: str | None, new: str) -> Feature:
+def _renamed(feature: Feature, old: str, new: str) -> Feature:
     for task in feature.tasks:
-        if old and task.tick and task.tick.commit == old[:SHORT]:
-            feature = feature.ticking(task.id, task.tick._replace(commit=new[:SHORT]))
+        if task.tick and task.tick.commit == old[:SHORT]:
+            feature = feature.updating(task._replace(tick=task.tick._replace(commit=new[:SHORT])))
     return feature
 
 
 def _settled(project: Project, feature: Feature, head: str, now: str | None) -> Feature:
     """A file has landed when HEAD holds it as it was at the tick, or as later work on this feature left it."""
-    pending = {
-        task.id: tick for task in feature.tasks if (tick := task.tick) and tick.snapshot and tick.commit == PENDING
-    }
-    states = {tick.snapshot: tick.at for tick in pending.values()} | ({now: float("inf")} if now else {})
+    pending = {task: tick for task in feature.tasks if (tick := task.tick) and tick.snapshot and tick.commit == PENDING}
+    states = {tick.snapshot: tick.at for tick in pending.values()}
+    if now:
+        states[now] = float("inf")
     missing = {snapshot: project.tree.uncommitted(snapshot) for snapshot in states}
-    for task_id, tick in pending.items():
+    for task, tick in pending.items():
         waiting = set(tick.uncommitted or missing[tick.snapshot] or ())
         for snapshot, at in states.items():
-            if at >= tick.at and (absent := missing[snapshot]) is not None:
-                waiting &= set(absent) | (_undone(project, feature, snapshot, waiting) if at > tick.at else set())
+            absent = missing[snapshot]
+            if at < tick.at or absent is None:
+                continue
+            undone = _undone(project, feature, snapshot, waiting) if at > tick.at else set()
+            waiting &= undone.union(absent)
         if not waiting and (tick.uncommitted or missing[tick.snapshot] is not None):
-            feature = feature.ticking(task_id, tick._replace(commit=head[:SHORT], uncommitted=()))
+            feature = feature.updating(task._replace(tick=tick._replace(commit=head[:SHORT], uncommitted=())))
     return feature
 
 

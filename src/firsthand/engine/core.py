@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from firsthand import deadline
 from firsthand.config import find_root, load
 from firsthand.engine import jobs
 from firsthand.engine.tools import run_tool
-from firsthand.errors import FirsthandError
+from firsthand.errors import FirsthandError, OutOfTime
 from firsthand.events import (
     PROBE_SESSION,
     AfterTool,
@@ -29,10 +30,13 @@ from firsthand.events import (
 )
 from firsthand.store import first_time, log, mark_event
 from firsthand.store.folder import state_path
+from firsthand.store.marks import is_watching
 from firsthand.text import one_line
 
 MARK_SECONDS = 1
 MAX_CALLERS = 256
+# The least patient hosts wait 30 s for a hook. At a stop, judging follows the time that checks may take.
+HOOK_SECONDS, JUDGING_SECONDS = 20, 7
 
 
 class Engine:
@@ -45,11 +49,14 @@ class Engine:
         self._told: set[str] = set()
 
     def handle(self, event: Event) -> Decision:
-        """Never raises: after a fault the call goes ahead, earns nothing, and the user is told once."""
+        """Never raises. After a fault the user is told once, and only what needs no record is still refused."""
         try:
-            return self._handle(event)
+            with deadline.within(event.seconds + JUDGING_SECONDS if isinstance(event, Stop) else HOOK_SECONDS):
+                return self._handle(event)
+        except OutOfTime as error:
+            return self._despite_fault(event).plus(Decision(notice=f"firsthand: {error} {_left_undone(event)}"))
         except Exception as error:
-            return self.fault(event.caller.cwd, _describe(error), event.caller.session)
+            return self._despite_fault(event).plus(self.fault(event.caller.cwd, _describe(error), event.caller.session))
 
     def call_tool(self, name: str, arguments: Mapping[str, Any], caller: Caller) -> ToolResult:
         """Run one of `TOOLS`. Never raises."""
@@ -84,7 +91,15 @@ class Engine:
             return Decision()
         if root:
             log(root, one_line(message, 1000))
-        return Decision(notice=f"firsthand: {one_line(message, 600)} Until that is fixed, calls run unchecked.")
+        return Decision(notice=f"firsthand: {one_line(message, 600)} Until that is fixed, most calls run unchecked.")
+
+    def _despite_fault(self, event: Event) -> Decision:
+        if isinstance(event, BeforeTool) and event.caller.session != PROBE_SESSION:
+            with suppress(Exception):
+                from firsthand.engine.calls import without_records
+
+                return without_records(event, self._guard)
+        return Decision()
 
     def _handle(self, event: Event) -> Decision:
         root = find_root(event.caller.cwd)
@@ -97,13 +112,22 @@ class Engine:
         decision = self._decide(event, root)
         could_delegate = event.caller.has_subagents and not event.caller.agent
         if root and could_delegate and isinstance(event, AfterTool) and load(root).gates["delegate"].mode != "off":
-            from firsthand.engine.advice import delegation
+            from firsthand.engine.advice import after_call
 
-            decision = decision.plus(delegation(event, root))
+            decision = decision.plus(after_call(event, root))
         # News goes only where the agent will read it. Our own tool may be about to deliver it.
         unread = isinstance(event, Stop | UserAnswer) or (
             isinstance(event, BeforeTool) and isinstance(event.action, OwnTool)
         )
+        if (
+            root
+            and not decision.refusal
+            and (not unread or isinstance(event, Stop))
+            and is_watching(root, event.caller)
+        ):
+            from firsthand.engine import background
+
+            decision = decision.plus(background.report(event, root))
         return decision.plus(jobs.news(root)) if root and not unread and not decision.refusal else decision
 
     def _decide(self, event: Event, root: str | None) -> Decision:
@@ -135,10 +159,18 @@ class Engine:
                 mark_event(*source)
 
 
+def _left_undone(event: Event) -> str:
+    if isinstance(event, BeforeTool):
+        return "This call runs unobserved."
+    if isinstance(event, Stop):
+        return "This turn's changes were not judged; `firsthand check` does that."
+    return "What this step changed or proved may not be recorded."
+
+
 def _only_reads(event: BeforeTool | AfterTool) -> bool:
     """Most calls end here, before the settings or the ledger are opened."""
     if isinstance(event.action, Shell):
-        from firsthand.engine.commands import analyse
+        from firsthand.gates.commands import analyse
 
         return analyse(event.action.command).effect == "reads"
     return isinstance(event.action, FileRead | Search) or (
@@ -156,10 +188,12 @@ def _prepare(event: BeforeTool, root: str) -> None:
         recover(root, event.caller)
     if moves:
         from firsthand.store.ledger import open_ledger
+        from firsthand.store.records.sessions import StartedIn
 
         # A host's shell may keep a `cd`, and then names the new folder in the hook after the call.
         with open_ledger(root) as ledger:
-            ledger.remember("started-in", [event.call_id, event.caller.cwd], event.caller.session, event.caller.agent)
+            caller = event.caller
+            ledger.save(StartedIn(event.call_id, caller.cwd), session=caller.session, agent=caller.agent)
 
 
 def _earn(event: AfterTool, root: str | None) -> Decision:

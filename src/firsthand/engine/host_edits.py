@@ -4,23 +4,24 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
-from firsthand.engine.commands import analyse, calls_of
-from firsthand.engine.leasing import desk_of
+from firsthand.engine.disk import DISK
+from firsthand.engine.leasing import editor_of
 from firsthand.engine.project import Project
-from firsthand.engine.targets import Change, action_on
 from firsthand.errors import FirsthandError
 from firsthand.events import AfterTool, BeforeTool, FileWrite, Shell
-from firsthand.evidence.locating import expand
-from firsthand.leases import foreign, rows, spans
-from firsthand.leases.desk import Desk
-from firsthand.leases.edits import Unsure
+from firsthand.gates.commands import analyse, calls_of
+from firsthand.gates.targets import Target, action_on
+from firsthand.leases import foreign, rows, slips, spans
+from firsthand.leases.editor import Editor
+from firsthand.leases.edits import Pasted, Unsure
 from firsthand.leases.foreign import Look
 from firsthand.leases.lease import Lease
 from firsthand.leases.spans import Span
 from firsthand.leases.text import Text
-from firsthand.shell.line_edits import line_edits
-from firsthand.text import one_line
-from firsthand.workflow.gates import Finding
+from firsthand.locating import expand
+from firsthand.names import real_path
+from firsthand.shell.sed import line_edits
+from firsthand.store.records.leases import UnseenEdit
 
 MOST_FILES = 20
 
@@ -30,73 +31,64 @@ class Written(NamedTuple):
 
     name: str
     text: Text
-    lease: Lease
     look: Look
     doubt: Unsure | None
 
+    @property
+    def has_pasted_rows(self) -> bool:
+        return isinstance(self.doubt, Pasted)
 
-def survey(project: Project, event: BeforeTool, changes: list[Change]) -> list[Written]:
-    desk, found = desk_of(project, event.caller), []
-    paths = [change.path for change in changes if change.exact and change.kind == "file"][:MOST_FILES]
-    for path, name in desk.names_of(paths).items():
+
+def survey(project: Project, event: BeforeTool, targets: list[Target]) -> list[Written]:
+    editor, found = editor_of(project, event.caller), []
+    paths = [target.path for target in targets if target.exact and target.kind == "file"][:MOST_FILES]
+    for path, name in editor.names_of(paths).items():
         with suppress(FirsthandError):
-            text = desk.load(name) if os.path.lexists(path) else Text(b"")
-            lease = desk.book.get(name, text)
-            look = _look(desk, event, path, text, lease) if text.data else Look()
-            doubt = look.wrong
+            text = editor.load(name) if os.path.lexists(path) else Text(b"")
+            lease = editor.store.get(name, text)
+            look = _look(editor, event, path, text, lease) if text.data else Look()
+            doubt = Pasted() if _pastes_rows(action_on(event, path, DISK), text) else look.wrong
             if look.unseen and project.config.strict_views and not doubt:
                 doubt = Unsure(f"you have not seen lines {rows.spelled(list(look.unseen[:3]))}", list(look.unseen))
-            found.append(Written(name, text, lease, look, doubt))
+            found.append(Written(name, text, look, doubt))
     return found
-
-
-def finding(written: list[Written]) -> Finding | None:
-    for each in written:
-        if each.doubt:
-            remedy = "Look at today's lines, then make the edit again."
-            return Finding(f"in {one_line(each.name, 120)}, {each.doubt}", remedy, each.name + each.text.digest)
-    return None
 
 
 def rows_for(project: Project, event: BeforeTool, written: list[Written]) -> str:
     """Only for a refusal that the agent will read, as this leases them."""
-    desk = desk_of(project, event.caller)
-    return "\n".join(desk.show_again(each.name, each.text, each.lease, [each.doubt]) for each in written if each.doubt)
+    editor = editor_of(project, event.caller)
+    return "\n".join(editor.show_again(each.name, each.text, [each.doubt]) for each in written if each.doubt)
 
 
 def begin(project: Project, event: BeforeTool, written: list[Written]) -> dict[str, int]:
     """Bring the leases up to date, so that whatever changes next is the agent's own doing. Return the files' sizes."""
-    book = desk_of(project, event.caller).book
-    for name, text, lease, look, _ in written:
-        book.put(name, text, lease)
+    store = editor_of(project, event.caller).store
+    for name, text, look, _ in written:
+        store.refresh(name, text)
         if look.unseen:
-            project.record("unseen-edit", event.caller, path=name, lines=look.unseen[:20])
+            project.log(UnseenEdit(name, list(look.unseen[:20])), event.caller)
     return {each.name: len(each.text.data) for each in written}
 
 
 def finish(project: Project, event: AfterTool, sizes: dict[str, int]) -> None:
-    desk = desk_of(project, event.caller)
+    editor = editor_of(project, event.caller)
     for name, size in sizes.items():
-        action = action_on(event, os.path.join(project.root, name))
-        with suppress(FirsthandError), project.ledger.transaction():
-            text, lease = desk.load(name), desk.book.stored(name)
-            old = desk.book.snapshots.get(lease.digest) if lease else None
-            if lease and lease.digest != text.digest:
-                desk.book.note_edit(name, lease)
-            if (
-                isinstance(action, FileWrite)
-                and action.replacements
-                and lease
-                and old is not None
-                and foreign.follow(old, text, lease, action)
-            ):
-                desk.book.put(name, text, lease)
-                continue
-            lease = lease or Lease(text.digest)
-            if lease.digest != text.digest:
-                foreign.follow_unknown(old, text, lease)
-            lease.show(_authored(action, text, size), len(text), anchored=False)
-            desk.book.put(name, text, lease)
+        with suppress(FirsthandError):
+            _follow_write(editor, action_on(event, os.path.join(project.root, name), DISK), name, size)
+
+
+def _follow_write(editor: Editor, action: object, name: str, size: int) -> None:
+    text, earlier = editor.load(name), editor.store.stored(name)
+    if earlier and earlier.digest != text.digest:
+        editor.store.note_edit(name, earlier)
+
+    def follow(lease: Lease) -> None:
+        old = editor.store.snapshots.get(lease.digest)
+        if old is None or not isinstance(action, FileWrite) or not foreign.follow(old, text, lease, action):
+            foreign.follow_unknown(old, text, lease)
+
+    authored = _authored(action, text, size)
+    editor.store.update(name, text, lambda lease: lease.show(authored, len(text), anchored=False), follow)
 
 
 def _authored(action: object, text: Text, size: int) -> list[Span]:
@@ -115,22 +107,26 @@ def _authored(action: object, text: Text, size: int) -> list[Span]:
     return []
 
 
-def _look(desk: Desk, event: BeforeTool, path: str, text: Text, lease: Lease) -> Look:
-    action = action_on(event, path)
+def _pastes_rows(action: object, text: Text) -> bool:
+    if not isinstance(action, FileWrite):
+        return False
+    return slips.has_pasted_rows("\n".join([action.content or "", *(each.new for each in action.replacements)]), text)
+
+
+def _look(editor: Editor, event: BeforeTool, path: str, text: Text, lease: Lease) -> Look:
+    action = action_on(event, path, DISK)
     if isinstance(action, FileWrite):
         if action.content is not None:
             return foreign.at_overwrite(text, lease)
-        return foreign.at_replacements(text, lease, action.replacements, desk.book.snapshots)
+        return foreign.at_replacements(text, lease, action.replacements, editor.store.snapshots)
     calls = calls_of(action)
     for call in calls:
         files, numbers = line_edits(call)
-        if any(os.path.realpath(expand(file, event.caller.cwd, call.cwd) or "/") == path for file in files):
+        if any(real_path(expand(file, event.caller.cwd, call.cwd) or "/") == path for file in files):
             # Only the first: a later `sed` on the same line counts on this one's changes.
-            return (
-                foreign.at_line_numbers(text, lease, numbers)
-                if numbers
-                else Look(unseen=[(1, len(text))] * (not lease.runs))
-            )
+            if numbers:
+                return foreign.at_line_numbers(text, lease, numbers)
+            return Look() if lease.runs else Look(unseen=[(1, len(text))])
     typed = isinstance(action, Shell) and all(
         call.argv == ("cat",) or call.argv[0] in ("echo", "printf", "cd") for call in calls
     )

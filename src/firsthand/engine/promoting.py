@@ -6,10 +6,13 @@ from firsthand.engine.project import Project
 from firsthand.engine.tools.arguments import checked_slug
 from firsthand.errors import FirsthandError
 from firsthand.events import ToolResult
-from firsthand.files import write_atomic
+from firsthand.files import write_in_project
 from firsthand.store.folder import refuse_link
+from firsthand.store.records.sessions import reroute
+from firsthand.store.records.timeline import Promoted
 from firsthand.text import some
 from firsthand.workflow import requirements
+from firsthand.workflow.markdown import escape
 
 
 def promote(project: Project, slug: str) -> ToolResult:
@@ -25,16 +28,12 @@ def promote(project: Project, slug: str) -> ToolResult:
             raise FirsthandError(f"{name} exists, and was left as it is. Move it aside, or go on with /forge {slug}.")
         for folder in (os.path.dirname(os.path.dirname(path)), os.path.dirname(path)):
             refuse_link(folder)
-        project.ledger.rows(
-            "UPDATE memory SET data = json_set(data, '$.route', 'forge') "
-            "WHERE key = 'declaration' AND json_extract(data, '$.slug') = ?",
-            slug,
-        )
-        project.ledger.record("promoted", "", slug=slug)
+        reroute(project.ledger, slug, "forge")
+        project.ledger.log(Promoted(slug))
         os.makedirs(os.path.dirname(path), exist_ok=True)
-        write_atomic(path, requirements.render(feature).encode())
+        write_in_project(path, requirements.render(feature).encode())
         try:
-            project.features.save(feature._replace(route="forge").noting(f"Promoted to {name}"))
+            project.features.save(feature._replace(route="forge").noting(escape(f"Promoted to {name}")))
         except FirsthandError:
             os.unlink(path)
             raise

@@ -2,44 +2,54 @@
 
 import time
 from collections.abc import Iterable
-from typing import Any
 
 from firsthand.config import Check
-from firsthand.evidence import artefacts, receipts
-from firsthand.evidence.receipts import Receipt, runner_key
-from firsthand.evidence.weakening import Review, forgive
+from firsthand.evidence import artefacts, receipts, recording, weakening
+from firsthand.evidence.change.assessment import assess
+from firsthand.evidence.receipts import runner_key
+from firsthand.evidence.weakening import Review
+from firsthand.store.records.review import AcceptedAt, AcceptedFailures, EarlierCounts, WeakenedTests
+from firsthand.store.records.runs import Receipt
+from firsthand.store.records.timeline import BaselineAccepted
+
+MOST_LOGGED = 100
 
 
-def accept(review: Review, checks: Iterable[Check]) -> dict[str, Any]:
-    context, ledger = review.context, review.context.ledger
-    weakenings = [each.text for each in review.comparison.weakenings]
-    failures, refused = [], []
+def accept(review: Review, checks: Iterable[Check]) -> BaselineAccepted:
+    ledger = review.context.ledger
+    texts = [each.text for each in review.comparison.weakenings]
+    old_failures: dict[str, tuple[str, ...]] = {}
+    new_failures, last_run_times = [], []
     for check in checks:
-        runs = [run for run in receipts.history(ledger, check) if run.counts]
-        if check.kind == "exit-only" or not runs:
-            continue
-        weakenings += [each.text for each in review.findings(check, runs)]
-        old = _failures_before(review, check, runs)
-        kept = [each.id for each in runs[0].failures if (not review.is_new(each) if old is None else each.id in old)]
-        failures += kept
-        refused += [each.id for each in runs[0].failures if each.id not in kept]
-        ledger.remember(f"accepted:{runner_key(check)}", kept)
-        ledger.forget(f"shrunk:{runner_key(check)}")
+        history = list(receipts.history(ledger, check))
+        last_run_times += [run.at for run in history[:1]]
+        if runs := [run for run in history if run.counts]:
+            texts += [each.text for each in weakening.findings(review, check, runs)]
+            texts += [each.text for each in assess(review, check, runs).at("reason")]
+            old = old_failures[runner_key(check)] = _old_failures(review, check, runs)
+            new_failures += [each.id for each in runs[0].failures if each.id not in old]
+    failures = tuple(each for ids in old_failures.values() for each in ids)
+    done = BaselineAccepted(tuple(dict.fromkeys(texts)), failures, tuple(new_failures))
     with ledger.transaction():
-        forgive(context, weakenings)
-        ledger.forget("owed")
+        for key, ids in old_failures.items():
+            ledger.save(AcceptedFailures(ids), key)
+            ledger.delete(EarlierCounts, key)
+        recording.accept_findings(ledger, texts)
+        ledger.delete(WeakenedTests)
         # Today's runs remain as the mark for later ones.
-        latest = [run.at for check in checks for run in list(receipts.history(ledger, check))[:1]]
-        ledger.remember("accepted-at", min(latest, default=time.time()) - 0.001)
-    return {"weakenings": list(dict.fromkeys(weakenings)), "failures": failures, "new_failures": refused}
+        ledger.save(AcceptedAt(min(last_run_times, default=time.time()) - 0.001))
+        ledger.log(BaselineAccepted(*(names[:MOST_LOGGED] for names in done)))
+    return done
 
 
-def _failures_before(review: Review, check: Check, runs: list[Receipt]) -> set[str] | None:
-    """None if no run on the files from before the work was seen, or a pull has brought others since."""
-    work = review.work
-    for run in runs if work.slug and not work.moved_at else ():
-        if run.finished and not artefacts.covered(
-            check, artefacts.changes(review.context, run.snapshot, work.snapshot)
-        ):
-            return {each.id for each in run.failures}
-    return None
+def _old_failures(review: Review, check: Check, runs: list[Receipt]) -> tuple[str, ...]:
+    """The latest run's failures that a run on the files from before the work had too. With no such run, or after a
+    pull, they are those of the tests that the work did not write."""
+    work, failures = review.work, runs[0].failures
+    if work.slug and not work.moved_at:
+        for run in runs:
+            changed = artefacts.changes(review.context, run.snapshot, work.snapshot)
+            if run.finished and not artefacts.covered(check, changed):
+                failed_then = {each.id for each in run.failures}
+                return tuple(each.id for each in failures if each.id in failed_then)
+    return tuple(each.id for each in failures if not review.is_new(each))

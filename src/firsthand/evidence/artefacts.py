@@ -7,6 +7,7 @@ from firsthand.config import CONFIG_NAME, Check
 from firsthand.config.patterns import matches
 from firsthand.evidence.context import Context
 from firsthand.evidence.inventory import role
+from firsthand.store.records.runs import Artefacts, ChangedInRun
 
 # Output by name, whether or not it was there before. The fingerprint holds a cache only if it was committed.
 REPORTS = (
@@ -47,41 +48,50 @@ def sort_out(context: Context, check: Check, before: str, after: str, reports: C
     A report is the run's own. So is a file without code that is new, or untracked and changed by the last run too.
     """
     changed = context.tree.changed(before, after)
+    if changed is None:
+        return [UNKNOWN_FILES]
     if not changed:
-        return [UNKNOWN_FILES] * (changed is None)
-    added = context.tree.added(before, after)
+        return []
+    last_run = context.ledger.load(ChangedInRun) or ChangedInRun()
+    scratch = {*context.tree.added(before, after), *_known(context), *last_run.paths}
+
+    def is_own(path: str) -> bool:
+        return path in reports or matches(REPORTS, path) or (path in scratch and role(path) == "other")
+
+    own = dict.fromkeys(filter(is_own, changed), time.time())
+    others = [path for path in changed if path not in own]
+    untracked = sorted(context.tree.untracked(others))
     with context.ledger.transaction():
-        known = context.ledger.recall("artefacts") or {}
-        suspects = set(context.ledger.recall("changed-in-run") or ())
-
-        def is_own(path: str) -> bool:
-            if path in reports or matches(REPORTS, path):
-                return True
-            return role(path) == "other" and (path in added or path in known or path in suspects)
-
-        own = dict.fromkeys(filter(is_own, changed), time.time())
-        others = [path for path in changed if path not in own]
-        kept = [*((path, at) for path, at in known.items() if path not in own), *own.items()]
-        context.ledger.remember("artefacts", dict(kept[-MOST:]))
-    untracked = context.tree.untracked(others)
-    context.ledger.remember("changed-in-run", sorted(untracked)[:MOST])
+        older = [(path, at) for path, at in _known(context).items() if path not in own]
+        context.ledger.save(Artefacts(dict([*older, *own.items()][-MOST:])))
+        context.ledger.save(ChangedInRun(tuple(untracked[:MOST])))
     return list(filter(check.covers, others))
 
 
 def changes(context: Context, before: str, after: str, since: float = 0) -> list[str]:
     """The files that differ between two snapshots, but for those that a run has left after the time `since`."""
     changed = context.tree.changed(before, after)
+    if changed is None:
+        return [UNKNOWN_FILES]
     if not changed:
-        return [UNKNOWN_FILES] * (changed is None)
-    known = context.ledger.recall("artefacts") or {}
+        return []
+    known = _known(context)
     return [
         path for path in changed if path != CONFIG_NAME and known.get(path, 0) <= since and not matches(REPORTS, path)
     ]
 
 
+def is_report(path: str) -> bool:
+    return matches(REPORTS, path)
+
+
 def left_by_runs(context: Context, paths: list[str]) -> set[str]:
-    known = context.ledger.recall("artefacts") or {}
-    return {path for path in paths if path in known}
+    return set(paths) & set(_known(context))
+
+
+def _known(context: Context) -> dict[str, float]:
+    stored = context.ledger.load(Artefacts)
+    return stored.left_at if stored else {}
 
 
 def covered(check: Check, paths: list[str]) -> list[str]:

@@ -1,77 +1,45 @@
-"""The record of each observed run."""
+"""The observed runs of a check."""
 
 import json
 import os
-import time
+import re
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
 
 from firsthand.config import Check
 from firsthand.store.ledger import Ledger
-from firsthand.text import clip, mask
+from firsthand.store.records import runs
+from firsthand.store.records.runs import Receipt
 
-Verdict = Literal[
-    "green", "red", "empty", "incomplete", "error", "stale", "weakened", "partial", "unknown", "missing", "running"
-]
 HISTORY = 300
 
+NOT_ZSH = "its exit status was hidden, since only zsh has `setopt` and `$pipestatus`"
+OTHER_CHECKOUT = "it tested another checkout's code"  # how such a run's flaw begins
 
-class Failed(NamedTuple):
-    id: str  # as the runner names it
-    name: str  # the test's own name; empty when a whole file failed
-    path: str
-    kind: str
-    message: str
-
-
-class Receipt(NamedTuple):
-    """What one run showed. Whether that still holds is for `standing` to say."""
-
-    command: str
-    verdict: Verdict
-    why: str = ""
-    # Why it cannot tick a task: its exit status was hidden, or it was not the whole check.
-    flaw: str = ""
-    whole: bool = True
-    snapshot: str = ""  # the files as it ended
-    during: tuple[str, ...] = ()  # those that changed while it ran
-    edited_first: bool = False  # its line ran other commands before the tests, which may have made those changes
-    exit_code: int | None = None
-    exit_only: bool = False
-    finished: bool = False  # its report is complete, and names every failure
-    passed: int = 0
-    failed: int = 0
-    skipped: int = 0
-    deselected: int = 0
-    ran: int = 0  # at least this many tests were run
-    form: str = ""  # counts compare only between runs of one form
-    failures: tuple[Failed, ...] = ()
-    stock: Any = None  # of a red run: the tests as they were
-    session: str = ""
-    job: str = ""
-    at: float = 0
-
-    @property
-    def counts(self) -> bool:
-        """Whether it replaces earlier runs. A failure needs no exit status to be believed."""
-        return self.whole and (self.verdict == "red" or not self.flaw)
+# These spell stored keys, so they stay as they are when `mask` learns another form.
+_SECRET_NAME = (
+    r"(?:token|secret|passw(?:or)?d|passphrase|credentials?|(?:api|access|private|secret)[_-]?key|(?-i:_KEY|_PWD))"
+)
+_VALUE = r"""(?:"[^"]*"|'[^']*'|[^\s"'&;|]+)"""
+_SECRETS = (
+    rf"(?i)({_SECRET_NAME}=){_VALUE}",
+    rf"""(?i)({_SECRET_NAME}['"\]]{{0,2}}(?:: *\w+)? *(?::?=|=>|:) *['"`])[^\s'"`]{{8,}}""",
+    rf"(?i)(--[\w-]{{0,40}}{_SECRET_NAME} +)(?!-){_VALUE}",
+    rf"""(?i)((?:authorization|{_SECRET_NAME})["']?: *["']?(?:(?:bearer|basic|token) +)?|\bbearer +)"""
+    r"(?=[\w.~+/=-]{0,60}(?-i:[\d=]|[a-z][A-Z]))[\w.~+/=-]{8,}",
+    r"(://[^\s/:@]{0,200}:)[^\s/@]{1,500}(?=@)",
+    r"()\b(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_live_|xox[abprs]-|npm_|hf_|pypi-|AIza)(?=[\w-]{0,60}\d)[\w-]{16,}",
+    r"()\b(?:A[KS]IA[A-Z0-9]{16}\b|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*)",
+)
 
 
 def runner_key(check: Check) -> str:
     """Receipts belong to a command and how it is read, so that editing a check discards them."""
-    return json.dumps([mask(check.run), os.path.normpath(check.cwd), check.kind])
-
-
-def record(ledger: Ledger, check: Check, receipt: Receipt) -> None:
-    receipt = receipt._replace(command=clip(mask(receipt.command[:5000]), 1000), at=time.time())
-    ledger.insert("runs", receipt._asdict(), runner=runner_key(check), counts=receipt.counts)
+    command = check.run
+    for pattern in _SECRETS:
+        command = re.sub(pattern, r"\1***", command)
+    return json.dumps([command, os.path.normpath(check.cwd), check.kind])
 
 
 def history(ledger: Ledger, check: Check) -> Iterator[Receipt]:
     """Newest first."""
-    for (row,) in ledger.rows(
-        "SELECT id FROM runs WHERE runner = ? ORDER BY id DESC LIMIT ?", runner_key(check), HISTORY
-    ):
-        if data := ledger.value("SELECT data FROM runs WHERE id = ?", row):
-            failures = tuple(Failed(*each) for each in data["failures"])
-            yield Receipt(**{**data, "failures": failures, "during": tuple(data["during"])})
+    return runs.newest_first(ledger, runner_key(check), HISTORY)

@@ -1,101 +1,160 @@
 """Where a piece of work began. Tests are compared with that, and it follows what others did in between."""
 
+import os
 import time
-from typing import NamedTuple
+from collections.abc import Iterable
 
-from firsthand.evidence import stock
+from firsthand.evidence import lineage, outlines
 from firsthand.evidence.context import Context
-from firsthand.evidence.history import History, Move
-from firsthand.evidence.inventory import Comparison, TestCase, compare, role
-from firsthand.evidence.stock import Stock
+from firsthand.evidence.inventory import TestCase, compare, may_hold_tests, role
+from firsthand.git.graph import Graph
+from firsthand.git.history import History
+from firsthand.store.contents import Contents
+from firsthand.store.records.runs import TestsAtCommit
+from firsthand.store.records.work import ABSENT, NOT_KEPT, Work, latest
 
-MOST_HARNESS_FILES, MOST_HARNESS_BYTES = 50, 64 << 10
+MOST_KEPT_FILES, MOST_KEPT_BYTES = 5000, 64 << 20
 
-
-class Work(NamedTuple):
-    slug: str  # empty for checks that are run with nothing declared
-    session: str
-    at: float
-    snapshot: str
-    commit: str | None
-    position: list[object]
-    moved_at: float = 0  # when the commit last followed a pull, merge or checkout
-    extra: tuple[TestCase, ...] = ()  # tests that must be kept, although the commit lacks them or has them weaker
-    own: tuple[TestCase, ...] = ()  # tests that the commit holds, but that this work wrote
-    harness: dict[str, str] | None = None  # with no commit to read them from: the harness files as they were
+Identity = tuple[str, str, str]
 
 
 def begin(context: Context, slug: str, session: str, snapshot: str) -> Work:
-    now = stock.take(context, snapshot)
-    committed = stock.in_stock(context, Stock(now.commit, {}), now.files)
-    added = compare(stock.tests_of(committed), stock.tests_of(now.files)).added
-    position, harness = History(context.root).position(), None if now.commit else _harness(context, snapshot)
-    return Work(slug, session, time.time(), snapshot, now.commit, position, extra=tuple(added), harness=harness)
+    """Work that is declared starts from the files as they are, so those that git lacks are kept."""
+    return with_old_files(context, _from_last_commit(context, slug, session, snapshot))
 
 
-def _harness(context: Context, snapshot: str) -> dict[str, str] | None:
-    """None if it is too much to keep: a file that is left out would look new."""
-    kept: dict[str, str] = {}
-    for path in context.tree.files(snapshot):
-        if role(path) == "harness":
-            data = stock.contents(context, path)
-            if data is None or len(data) > MOST_HARNESS_BYTES or len(kept) == MOST_HARNESS_FILES:
-                return None
-            kept[path] = data.decode("latin-1")
-    return kept
+def _from_last_commit(context: Context, slug: str, session: str, snapshot: str) -> Work:
+    commit = context.tree.head()
+    paths = list(filter(may_hold_tests, outlines.uncommitted(context, snapshot)))
+    then, now = outlines.then_and_now(context, commit, paths[: outlines.MAX_FILES])
+    added = compare(outlines.tests_of(then), outlines.tests_of(now)).added
+    unread = (*(path for path, found in now.items() if not found.readable), *paths[outlines.MAX_FILES :])
+    work = Work(slug, session, time.time(), snapshot, commit, [], extra=tuple(added), unread=unread)
+    if not commit:
+        return work
+    graph = Graph(context.root)
+    # A commit's time is in whole seconds, so it cannot show that the newest ones came first.
+    return work._replace(branch=graph.branch(), theirs=tuple(graph.made_since(work.at)))
+
+
+def with_old_files(context: Context, work: Work) -> Work:
+    """Keep the files that git could not give back as they were. Code comes first."""
+    contents, kept, room = Contents(context.state), {}, MOST_KEPT_BYTES
+    paths = outlines.uncommitted(context, work.snapshot)
+    for number, path in enumerate(sorted(paths, key=lambda path: role(path) == "other")):
+        data = outlines.contents(context, path) if room > 0 and number < MOST_KEPT_FILES else None
+        if data is not None:
+            kept[path] = contents.keep(data)
+            room -= len(data)
+        elif os.path.lexists(os.path.join(context.root, path)):
+            kept[path] = NOT_KEPT
+        else:
+            kept[path] = ABSENT
+    return work._replace(kept=kept)
 
 
 def save(context: Context, work: Work) -> None:
-    context.ledger.remember(f"work:{work.slug}", work._asdict())
+    """Of work that has begun, keep what was learnt about its commits, but not the baseline: a merge can be aborted."""
+    first = stored(context, work.slug)
+    if first and first.at == work.at:
+        work = work._replace(commit=first.commit, extra=first.extra, own=first.own, read_from=None)
+    elif not work.commit and work.kept is None:
+        work = with_old_files(context, work)  # It has no commit to start from.
+    context.ledger.update(work, work.slug)
 
 
 def stored(context: Context, slug: str | None) -> Work | None:
     """Without a slug, the work that began last."""
-    sql = (
-        "SELECT data FROM memory WHERE session = '' AND agent = '' AND key GLOB 'work:*' "
-        "ORDER BY json_extract(data, '$.at') DESC LIMIT 1"
-    )
-    data = context.ledger.value(sql) if slug is None else context.ledger.recall(f"work:{slug}")
-    return data and Work(**{**data, "extra": stock.cases(data["extra"]), "own": stock.cases(data["own"])})
+    if slug is None:
+        return latest(context.ledger)
+    return context.ledger.load(Work, slug)
 
 
 def current(context: Context, slug: str | None, snapshot: str) -> Work:
-    """The work's baseline as of now. One that was never begun, as in a fresh clone, begins here."""
+    """The work's baseline as of now. One that was never begun, as in a fresh clone, would begin here."""
     found = stored(context, slug)
-    history = History(context.root)
     if found is None:
-        work = begin(context, slug or "", "", snapshot)
-    elif (position := history.position()) != found.position:
-        work = found._replace(position=position)
-        for move in history.moves(found.position):
-            work = _follow(context, history, work, move)
-    else:
-        work = found
-    if work.commit and work.commit != (head := context.tree.head()) and not history.has(work.commit):
-        work = work._replace(commit=head)  # It was rewritten and collected.
-    if work != found:
-        save(context, work)
-    return work
+        return _from_last_commit(context, slug or "", "", snapshot)
+    work, arrived = lineage.trace(context, found)
+    if arrived.heads == [work.commit] and not arrived.patches:
+        return work
+    baseline = _Baseline(context, work)
+    for number, head in enumerate(arrived.heads[1:], 1):
+        fork = Graph(context.root).merge_base(head, *arrived.heads[:number])
+        if fork:
+            paths = baseline.apply(fork, head)
+            baseline.apply(
+                fork, arrived.heads[0], only=paths
+            )  # Where both changed a test, the newer has the last word.
+    for commit in arrived.patches:
+        if commit.id not in arrived.unproven or lineage.shows(context, commit):
+            baseline.apply(commit.parents[0], commit.id)
+    return work._replace(
+        commit=next(iter(arrived.heads), None),
+        extra=tuple(baseline.extra.values()),
+        own=tuple(baseline.dropped.values()),
+        read_from=baseline.read_from,
+    )
 
 
-def _follow(context: Context, history: History, work: Work, move: Move) -> Work:
-    """Adopt the new commit, but not what this work's own commits did on the way there."""
-    if not (work.commit and all(map(history.has, (work.commit, move.old, move.new)))):
-        return work._replace(commit=move.new, moved_at=time.time())
-    ours, theirs = _compare(context, history, work.commit, move.old), _compare(context, history, move.old, move.new)
-    gone = {identity(each.test) for each in theirs.weakenings if each.test}
-    extra = [test for test in work.extra if identity(test) not in gone]
-    # A checkout leaves those commits behind on their branch.
-    extra += [each.test for each in ours.weakenings if each.test and not move.checkout]
-    own = [test for test in ours.added if identity(test) not in map(identity, work.extra)]
-    return work._replace(commit=move.new, moved_at=time.time(), extra=tuple(extra), own=(*work.own, *own))
+def contents_before(context: Context, work: Work, paths: Iterable[str]) -> tuple[dict[str, bytes], dict[str, str]]:
+    """The files as they were when the work began; and for those that cannot be had, why. The others did not exist."""
+    found: dict[str, bytes] = {}
+    unknown: dict[str, str] = {}
+    by_commit: dict[str, list[str]] = {}
+    for path in paths:
+        digest = (work.kept or {}).get(path)
+        if digest is None and work.commit:
+            by_commit.setdefault((work.read_from or {}).get(path, work.commit), []).append(path)
+        elif work.kept is None and work.harness is not None and role(path) == "harness":
+            found |= {path: work.harness[path].encode("latin-1")} if path in work.harness else {}
+        elif digest and (data := Contents(context.state).get(digest)) is not None:
+            found[path] = data
+        elif digest or work.kept is None:
+            unknown[path] = "its earlier version was not kept"
+    history = History(context.root)
+    for commit, some in by_commit.items():
+        found |= history.contents(commit, some)
+        if missing := [path for path in some if path not in found]:
+            unknown |= history.unavailable(commit, missing)
+    return found, unknown
 
 
-def _compare(context: Context, history: History, old: str, new: str) -> Comparison:
-    paths = history.between(old, new)
-    before, after = (stock.tests_of(stock.in_stock(context, Stock(commit, {}), paths)) for commit in (old, new))
-    return compare(before, after)
+class _Baseline:
+    """How the tests to be kept differ from those in the baseline's commit."""
+
+    def __init__(self, context: Context, work: Work) -> None:
+        self._context = context
+        self.extra = _by_identity(work.extra)
+        self.dropped = _by_identity(work.own)
+        self.read_from: dict[str, str] = {}
+
+    def apply(self, old: str, new: str, only: set[str] | None = None) -> set[str]:
+        """Do what was done between two commits, and return the files that it touched."""
+        paths = set(History(self._context.root).between(old, new))
+        if only is not None:
+            paths &= only
+        before = _by_identity(_tests_in(self._context, old, paths))
+        after = _by_identity(_tests_in(self._context, new, paths))
+        for key, test in before.items():
+            if key not in after:
+                self.extra.pop(key, None)
+                self.dropped[key] = test
+        for key, test in after.items():
+            if test != before.get(key):
+                self.dropped.pop(key, None)
+                self.extra[key] = test
+        self.read_from |= dict.fromkeys(paths, new)
+        return paths
 
 
-def identity(test: TestCase) -> tuple[str, str, str]:
+def _tests_in(context: Context, commit: str | None, paths: Iterable[str]) -> list[TestCase]:
+    return outlines.tests_of(outlines.as_of(context, TestsAtCommit(commit, {}), paths))
+
+
+def _by_identity(tests: Iterable[TestCase]) -> dict[Identity, TestCase]:
+    return {identity(test): test for test in tests}
+
+
+def identity(test: TestCase) -> Identity:
     return test.path, test.group, test.name

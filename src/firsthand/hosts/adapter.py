@@ -8,15 +8,18 @@ from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from firsthand.errors import UsageError
 from firsthand.events import AfterTool, BeforeTool, Caller, Decision, Event, OtherTool, Shell
+from firsthand.hosts import HOSTS
 from firsthand.hosts.capabilities import Capabilities
 
 if TYPE_CHECKING:
     from firsthand.engine import Engine
 
-HOSTS = ("pi", "claude", "codex", "gemini", "opencode", "dsh")
-POWERSHELL_HOSTS = ("codex", "gemini", "opencode")  # on Windows, their one shell tool may run it
 Payload = Mapping[str, Any]
 Reply = dict[str, Any]
+FIRST_LINE = "firsthand/first-line"  # in a reply: an object that the host reads from a line of its own, before the rest
+
+# For checks at a stop, where the hook is a command. Gemini CLI and the oldest Claude Code end one after 60 s.
+STOP_SECONDS = 45
 
 
 class Adapter(Protocol):
@@ -54,6 +57,13 @@ def text(fields: Payload, name: str, default: str | None = None) -> str:
     if not isinstance(value, str):
         raise Malformed(f"`{name}` is not a string")
     return value
+
+
+def last_message(payload: Payload, name: str) -> str | None:
+    """None where the host does not hand it on, as older releases do not."""
+    if name not in payload:
+        return None
+    return text(payload, name, "")
 
 
 def table(value: object, name: str) -> Payload:
@@ -110,7 +120,7 @@ class Dispatcher:
         fields = payload if isinstance(payload, dict) else {}
         try:
             event = adapter.event(table(payload, "the payload"))
-            if sys.platform == "win32" and host in POWERSHELL_HOSTS:
+            if sys.platform == "win32" and adapter.CAPABILITIES.powershell:
                 event = _unparsed(event)
             return adapter.reply(fields, self.engine.handle(event)) if event else {}
         except Malformed as error:

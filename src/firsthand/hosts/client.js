@@ -159,6 +159,11 @@ class Link {
   }
 }
 
+/** The words in a message's content, without its thinking and tool calls. */
+function textOf(content) {
+  return Array.isArray(content) ? content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n") : content;
+}
+
 /** Run one of the user's VERBS, with no shell in between. Resolves to what it printed. */
 function runVerb(verb, text, session, cwd) {
   const words = [...COMMAND.slice(1), verb, ...text.split(/\s+/).filter(Boolean)];

@@ -31,8 +31,8 @@ def of_command(command: str, cwd: str) -> Patch | None:
     """For a line that does nothing but apply one patch. In any other, the shell's rules find the paths."""
     if "*** Begin Patch" not in command:
         return None
-    from firsthand.engine.commands import analyse
-    from firsthand.evidence.locating import expand
+    from firsthand.gates.commands import analyse
+    from firsthand.locating import expand
 
     analysis, programs = analyse(command), PROGRAMS.split()
     calls = [call for call in analysis.calls if call.argv[:1] != ("cd",)]

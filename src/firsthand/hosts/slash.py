@@ -3,6 +3,8 @@
 import os
 import sys
 
+from firsthand.text import decode
+
 VERBS = {
     "status": "Show the declaration, the tasks and the evidence",
     "gates": "Show the gates, or set one: on|warn|off GATE",
@@ -23,4 +25,4 @@ def run(verb: str, text: str, session: str, cwd: str) -> str:
     done = subprocess.run(
         command, cwd=cwd, env=env | {"FIRSTHAND_SESSION": session}, stdin=subprocess.DEVNULL, capture_output=True
     )
-    return (done.stdout + done.stderr).decode(errors="replace").rstrip()
+    return decode(done.stdout + done.stderr).rstrip()

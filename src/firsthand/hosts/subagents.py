@@ -8,8 +8,10 @@ from hashlib import sha256
 from typing import NamedTuple, Protocol, cast
 
 from firsthand.config.models import Models
-from firsthand.files import write_atomic
+from firsthand.files import write_in_project
 from firsthand.hosts.adapter import adapter_for
+from firsthand.names import real_path
+from firsthand.text import decode
 from firsthand.workflow.agents import DEFINITIONS, Definition
 
 SIGNATURE = "Written by `firsthand agents` ({}). Once you change this file, firsthand leaves it alone."
@@ -47,13 +49,16 @@ def generate(host: str, root: str | None, only_existing: bool = False) -> Iterat
         text, before = unsigned.replace(_BLANK, _digest(unsigned), 1), _read(path)
         if before is None and only_existing:
             continue
-        result = "unchanged" if before == text else "written" if before is None or _is_untouched(before) else "kept"
         # A link could lead a cloned project's definition to any file of the user's.
-        if result == "written" and root and not os.path.realpath(path).startswith(root + os.sep):
+        leads_outside = root and not real_path(path).startswith(root + os.sep)
+        if before == text:
+            result = "unchanged"
+        elif leads_outside or (before is not None and not _is_untouched(before)):
             result = "kept"
-        if result == "written":
+        else:
+            result = "written"
             os.makedirs(os.path.dirname(path), exist_ok=True)
-            write_atomic(path, text.encode())
+            write_in_project(path, text.encode())
         yield Outcome(host, definition.name, path, result)
 
 
@@ -69,7 +74,7 @@ def _digest(text: str) -> str:
 
 def _read(path: str) -> str | None:
     try:
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
-            return file.read()
+        with open(path, "rb") as file:
+            return decode(file.read()).replace("\r\n", "\n")
     except FileNotFoundError:
         return None

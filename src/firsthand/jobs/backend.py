@@ -6,7 +6,11 @@ from typing import Protocol
 
 from firsthand.jobs.folder import Record
 from firsthand.jobs.reading import Excerpt
+from firsthand.jobs.records import UNENDED
 from firsthand.jobs.request import JobError, Request
+
+# Whether a caller who is given this ended job's status uses up its announcement.
+Sees = Callable[[Record], bool]
 
 
 class Backend(Protocol):
@@ -32,8 +36,9 @@ class Backend(Protocol):
 class Named:
     """A back end whose ids read `NAME:7`, so that an id alone says where its job is."""
 
-    def __init__(self, name: str, jobs: Backend) -> None:
-        self._name, self._jobs = name, jobs
+    def __init__(self, name: str, jobs: Backend, on_end: Callable[[Record], None]) -> None:
+        """`on_end` hears of each ended job whose status is handed out."""
+        self._name, self._jobs, self._on_end = name, jobs, on_end
 
     def start(self, request: Request, wait: float = 0) -> Record:
         return self._ask(lambda: self._jobs.start(request._replace(after=tuple(map(self._bare, request.after))), wait))
@@ -77,4 +82,7 @@ class Named:
 
     def _named(self, status: Record) -> Record:
         after = [f"{self._name}:{job_id}" for job_id in status["after"]]
-        return {**status, "id": f"{self._name}:{status['id']}", "after": after, "target": self._name}
+        status = {**status, "id": f"{self._name}:{status['id']}", "after": after, "target": self._name}
+        if status["state"] not in UNENDED:
+            self._on_end(status)
+        return status

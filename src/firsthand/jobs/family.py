@@ -2,9 +2,9 @@
 
 import os
 import signal
-import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from firsthand.jobs import processes
 from firsthand.jobs.folder import Folder, Record
@@ -20,6 +20,7 @@ class Family:
     """A supervisor adopts every orphan, so its descendants are the job.
 
     Without one, a member is known by what it inherited: the job's token, its log, its session or its parent.
+    Where a sandbox forbids listing processes, the command's process group stands for them all.
     """
 
     def __init__(self, job: Folder, started: Record) -> None:
@@ -32,7 +33,7 @@ class Family:
 
     def members(self) -> list[Process]:
         # Twice, as a process that forks and exits can slip through one reading of the table.
-        return self._scan() or self._scan()
+        return self._scan() or self._scan() or self._hidden_group()
 
     def _scan(self) -> list[Process]:
         everyone = list(filter(None, map(self._table.get, self._table.pids())))
@@ -59,6 +60,22 @@ class Family:
         self._known.update((process.pid, process.born) for process in found)
         return sorted(set(found) - {self._table.get()})
 
+    def _hidden_group(self) -> list[Process]:
+        """Its number is negated, as for `kill`. It is still the job's while the command runs or the log is held."""
+        leader = self._started["pid"]
+        if not self._table.pids() and (self.command_is_running() or self._job.is_locked("log")):
+            with suppress(OSError):
+                os.kill(-leader, 0)
+                return [Process(-leader, "", 0, leader, "its process group")]
+        return []
+
+    def _send(self, process: Process, number: int) -> None:
+        if process.pid > 0:
+            self._table.send(process, number)
+            return
+        with suppress(OSError):
+            os.kill(process.pid, number)
+
     def is_gone(self) -> bool:
         """For a job without a supervisor, which would hold the log's lock itself."""
         return not self._job.is_locked("log") and not self.members()
@@ -70,27 +87,19 @@ class Family:
         """
         members = self.members()
         for process in members:
-            self._table.send(process, signal.SIGTERM)
-            self._table.send(process, signal.SIGCONT)  # A stopped process cannot act on TERM.
+            self._send(process, signal.SIGTERM)
+            self._send(process, signal.SIGCONT)  # A stopped process cannot act on TERM.
         kill_at, pause = time.monotonic() + grace, 0.002
         while members and time.monotonic() < kill_at + KILL_SECONDS:
             if time.monotonic() >= kill_at:
                 for process in members:
-                    self._table.send(process, signal.SIGKILL)
+                    self._send(process, signal.SIGKILL)
                 pause = 0.005
             time.sleep(pause)
             pause = min(pause * 2, 0.05)
             kill_at = min(kill_at, time.monotonic() + meanwhile())
             members = self.members()
         return members
-
-
-def family_of(job: Folder, started: Record) -> Family:
-    if sys.platform == "win32":
-        from firsthand.jobs.windows.family import WindowsFamily
-
-        return WindowsFamily(job, started)
-    return Family(job, started)
 
 
 def describe(members: list[Process]) -> list[Record]:

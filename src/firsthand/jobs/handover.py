@@ -13,6 +13,7 @@ SUPERVISOR_VARIABLE = "FIRSTHAND_JOB_SUPERVISOR"
 BOOTSTRAP = "import sys; sys.path.append(sys.argv[1]); from firsthand.jobs.supervisor import main; main()"
 PACKAGES = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))  # the folder that holds ours
 _INT = 4
+_USUAL_DESCRIPTORS = 1024
 
 _spares: list["Handover"] = []
 
@@ -22,7 +23,7 @@ class Handover:
 
     def __init__(self) -> None:
         # Without site packages it is smaller and starts sooner. Only psutil, where there is no /proc, needs them.
-        flags = ["-I", "-S"] if sys.platform == "linux" else ["-I"]
+        flags = ["-I", "-S"] if os.path.exists("/proc/self/stat") else ["-I"]
         env = {name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE}
         self._socket, theirs = _socket.socketpair()
         actions = [(os.POSIX_SPAWN_DUP2, theirs.fileno(), 0), (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
@@ -60,11 +61,19 @@ def next_supervisor() -> Handover:
 
 def detach() -> None:
     """In the supervisor. The client's child ends at once, so that nobody who kills the client's tree finds us."""
-    os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+    _close_inherited()
     os.chdir("/")
     if os.fork():
         os._exit(0)
     os.setsid()
+
+
+def _close_inherited() -> None:
+    """The limit on descriptors may be 2^63, and macOS closes a range one by one, so the high ones are listed."""
+    os.closerange(3, _USUAL_DESCRIPTORS)
+    for number in map(int, os.listdir("/dev/fd") if os.access("/dev/fd", os.R_OK) else ()):
+        if number >= _USUAL_DESCRIPTORS:
+            os.close(number)
 
 
 def receive() -> list[int]:

@@ -8,14 +8,14 @@ from contextlib import suppress
 
 from firsthand.jobs import processes
 from firsthand.jobs.family import SPARE_DESCRIPTOR
-from firsthand.jobs.folder import Folder, Record
+from firsthand.jobs.folder import Device, Folder, Record
 from firsthand.jobs.handover import TOKEN_VARIABLE
 
 if sys.platform != "win32":
     import fcntl
 
 
-def our_variables(job: Folder, order: Record, gpus: list[int]) -> dict[str, str]:
+def our_variables(job: Folder, order: Record, gpus: list[Device]) -> dict[str, str]:
     ours = {"FIRSTHAND_JOB_ID": job.id, TOKEN_VARIABLE: os.urandom(12).hex(), "PWD": order["cwd"]}
     if gpus:
         # The indexes are nvidia-smi's, which counts in bus order.
@@ -23,13 +23,12 @@ def our_variables(job: Folder, order: Record, gpus: list[int]) -> dict[str, str]
     return ours
 
 
-def launch(job: Folder, order: Record, gpus: list[int]) -> tuple[int, str]:
+def launch(job: Folder, order: Record, gpus: list[Device]) -> tuple[int, str]:
     """Return the child's pid, and why it could not become the command, if it could not."""
     ours = our_variables(job, order, gpus)
     table = processes.table()
-    supervisor = table.get()
-    assert supervisor
-    started = {"at": time.time(), "gpus": gpus, "token": ours[TOKEN_VARIABLE], "supervisor": supervisor[:2]}
+    supervisor = processes.identity(table)
+    started = {"at": time.time(), "gpus": gpus, "token": ours[TOKEN_VARIABLE], "supervisor": supervisor}
     reader, writer = os.pipe()
     pid = os.fork()
     if pid == 0:
@@ -59,10 +58,9 @@ def _become(job: Folder, order: Record, env: dict[str, str], started: Record, ta
         os.dup2(log, 2)
         with suppress(OSError):
             fcntl.fcntl(log, fcntl.F_DUPFD, SPARE_DESCRIPTOR)
-        me = table.get()
-        assert me
+        pid, born = processes.identity(table)
         # The child writes this itself, so that no command ever runs unrecorded, whenever the supervisor dies.
-        job.write("started", {**started, "pid": me.pid, "born": me.born})
+        job.write("started", {**started, "pid": pid, "born": born})
         step = f"enter the working folder {order['cwd']}"
         os.chdir(order["cwd"])
         step = "start the program"

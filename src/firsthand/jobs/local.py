@@ -8,16 +8,21 @@ from contextlib import AbstractContextManager, suppress
 from firsthand.errors import StateError
 from firsthand.files import locked
 from firsthand.jobs import catalogue, family, queue, records, waiting
-from firsthand.jobs.family import family_of
+from firsthand.jobs.backend import Sees
+from firsthand.jobs.families import family_of
 from firsthand.jobs.folder import Folder, Record
 from firsthand.jobs.records import ACTIVE
-from firsthand.jobs.request import JobError, Request, validate_grace
-from firsthand.jobs.stored import Stored, not_found
+from firsthand.jobs.request import JobError, Limits, Request, validate_grace
+from firsthand.jobs.stored import DEFAULT_LIMITS, Stored, not_found
 from firsthand.text import mask
+
+LEAVING_SECONDS = 5
 
 
 class Jobs(Stored):
-    """Whoever is given an ended job's status has seen it end, and it is not announced again."""
+    def __init__(self, root: str, limits: Limits = DEFAULT_LIMITS, sees: Sees = lambda _: True) -> None:
+        super().__init__(root, limits)
+        self._sees = sees
 
     def start(self, request: Request, wait: float = 0) -> Record:
         """With `wait`, a job that ends within that many seconds comes back ended."""
@@ -56,15 +61,20 @@ class Jobs(Stored):
         if job.is_supervised():
             first = job.read("stop")
             if first is None or (grace is not None and grace < first["grace"]):
-                job.write("stop", (first or stop) | {"grace": stop["grace"]})
+                job.write_reserved("stop", (first or stop) | {"grace": stop["grace"]})
             job.wake()
-        deadline = time.monotonic() + stop["grace"] + 2 * family.KILL_SECONDS
-        while job.is_supervised() and time.monotonic() < deadline:
-            time.sleep(0.01)
+        _wait_until_unsupervised(job, stop["grace"] + 2 * family.KILL_SECONDS)
         with suppress(StateError), locked(job.path("alive"), timeout=1):
             self._stop_unsupervised(job, stop)
-        with queue.transaction(self.root):
-            return self.status(job_id)
+        with suppress(StateError):  # On a full disk the job has stopped all the same.
+            self._advance_queue()
+        return self.status(job_id)
+
+    def await_supervisor(self, job_id: str) -> None:
+        """It still writes in the store for a moment after the result. It stays on for leftovers, so then return."""
+        job = Folder(self.root, job_id)
+        if job.is_supervised() and (result := job.read("result")) and not result["leftovers"]:
+            _wait_until_unsupervised(job, LEAVING_SECONDS)
 
     def list(self, project: str | None = None, name: str | None = None, limit: int = 20) -> list[Record]:
         """Every job that is queued, runs or holds something, and the newest `limit` others. Newest first."""
@@ -100,14 +110,18 @@ class Jobs(Stored):
         if sys.platform == "win32":
             from firsthand.jobs.windows.signals import alarm
 
-            return alarm(job, polls or on_output)
+            return alarm(job.base, polls or on_output)
         return waiting.alarm(job, on_output, polls)
+
+    def _advance_queue(self) -> None:
+        with queue.transaction(self.root):
+            pass
 
     def _is_growing(self, job: Folder) -> bool:
         return job.is_locked("log")
 
     def _seen(self, status: Record) -> Record:
-        if status["state"] not in ACTIVE:
+        if status["state"] not in ACTIVE and self._sees(status):
             catalogue.mark_seen(self.root, status["project"], status["id"])
         return status
 
@@ -120,4 +134,10 @@ class Jobs(Stored):
         was_running = members.command_is_running()
         survivors = members.stop(stop["grace"])
         if result is None and was_running and not members.command_is_running():
-            job.write("result", records.outcome("cancelled", stop=stop, leftovers=family.describe(survivors)))
+            job.write_reserved("result", records.outcome("cancelled", stop=stop, leftovers=family.describe(survivors)))
+
+
+def _wait_until_unsupervised(job: Folder, seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while job.is_supervised() and time.monotonic() < deadline:
+        time.sleep(0.01)

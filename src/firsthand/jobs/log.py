@@ -6,6 +6,7 @@ so a cursor outlives either.
 """
 
 import os
+import struct
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -21,6 +22,7 @@ if sys.platform != "win32":
 BLOCK = 4096
 CHUNK = 1 << 18
 TURN_SECONDS = 120
+F_PUNCHHOLE = 99  # macOS
 # A sparse file still has a largest size: 16 TiB on ext4.
 MAX_APPARENT = 1 << 40
 GAP_MARK = b"\n[firsthand: the middle of this log was dropped to keep it under its cap]\n"
@@ -69,7 +71,7 @@ class Log:
             self._cut(head, resume, writing)
 
     def _cut(self, head: int, resume: int, writing: bool) -> None:
-        """What the job writes between the copy and the cut is lost, so that place is marked."""
+        """What the job writes between the last read and the cut is lost, so that place is marked."""
         position, copy = resume, self._job.path("log.tail.new")
         with open(os.open(copy, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
             # The second pass fetches what came during the first. Neither can chase a fast writer for ever.
@@ -77,8 +79,15 @@ class Log:
                 end = min(self.size, position + self.size - resume)
                 while position < end and (data := self.read(position, min(CHUNK, end - position))):
                     position += file.write(data)
+            # A job that ended meanwhile must not lose its last lines, so they are read just before the cut.
+            start = max(position, self.size - CHUNK)
+            latest = self.read(start, 2 * CHUNK)
             os.ftruncate(self._descriptor, head + len(GAP_MARK))
-            position += file.write(SEAM_MARK * writing)
+            if start > position:
+                position += file.write(SEAM_MARK)
+            position += file.write(latest)
+            if writing:
+                position += file.write(SEAM_MARK)
         write_at(self._descriptor, GAP_MARK, head)
         os.replace(copy, self._job.path("log.tail"))
         self._set(Gap(head, resume, position - resume, position - head - len(GAP_MARK)))
@@ -115,6 +124,11 @@ def punch(descriptor: int, start: int, length: int) -> bool:
         from firsthand import win32
 
         return win32.punch(descriptor, start, length)
+    if sys.platform == "darwin":
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, F_PUNCHHOLE, struct.pack("IIqq", 0, 0, start, length))
+            return True
+        return False
     import ctypes
 
     keep_size_and_punch_hole = 3

@@ -10,7 +10,7 @@ from contextlib import suppress
 from firsthand.errors import StateError
 from firsthand.jobs import family
 from firsthand.jobs.family import Family
-from firsthand.jobs.folder import Folder, Record
+from firsthand.jobs.folder import Device, Folder, Record
 from firsthand.jobs.launch import launch
 from firsthand.jobs.log import cap_log
 from firsthand.jobs.records import outcome
@@ -36,7 +36,7 @@ class Parent:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
         signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
 
-    def _launch(self, gpus: list[int]) -> Family | None:
+    def _launch(self, gpus: list[Device]) -> Family | None:
         """None if the command could not start, which is then recorded."""
         self._pid, failure = launch(self._job, self._order, gpus)
         started = self._job.read("started")
@@ -60,9 +60,19 @@ class Parent:
         assert self._status is not None
         code = os.waitstatus_to_exitcode(self._status)
         state = stop["state"] if stop else "succeeded" if code == 0 else "failed" if code > 0 else "signalled"
-        leftovers = [] if self._childless and self._adopts else members.members()
-        cap_log(self._job, self._order["log_bytes"], writing=bool(leftovers))
-        return outcome(state, code, stop, leftovers=family.describe(leftovers))
+        result = outcome(state, code, stop)
+        is_alone = self._childless and self._adopts
+        writing = not is_alone and (not self._job.lockable or self._job.is_locked("log"))
+        cap_log(self._job, self._order["log_bytes"], writing)
+        if is_alone:
+            return result
+        self._record_early(result)
+        return result | {"leftovers": family.describe(members.members())}
+
+    def _record_early(self, result: Record) -> None:
+        """The outcome is safe whatever becomes of the look for leftovers. A reader who finds some named looks again."""
+        with suppress(StateError):
+            self._job.write("result", result | {"leftovers": [{"pid": self._pid, "name": "not yet looked for"}]})
 
     def _reason_to_stop(self) -> Record | None:
         if request := self._job.read("stop"):
@@ -105,12 +115,20 @@ class Parent:
 
     def _record(self, result: Record) -> None:
         """An outcome that was observed is worth waiting for a full disk."""
-        while os.path.isdir(self._job.base):
-            try:
-                self._job.write("result", result)
-                break
-            except StateError:
-                time.sleep(1)
+        while os.path.isdir(self._job.base) and not self._try_to_record(result) and self._keep_trying():
+            time.sleep(1)
+
+    def _try_to_record(self, result: Record) -> bool:
+        try:
+            self._job.write_reserved("result", result)
+        except StateError:
+            return False
+        self._job.drop_reserves()
+        return True
+
+    def _keep_trying(self) -> bool:
+        """Only a parent that can tell its waiters of the delay may."""
+        return False
 
     def _sleep(self, seconds: float) -> bool:
         """Return whether a client or a child's end woke us."""

@@ -18,7 +18,8 @@ class Process(NamedTuple):
 
 
 class Table(Protocol):
-    def pids(self) -> list[int]: ...
+    def pids(self) -> list[int]:
+        """Empty where a sandbox forbids listing them."""
 
     def get(self, pid: int | None = None) -> Process | None:
         """None if it has ended. Without a pid, this process."""
@@ -36,7 +37,9 @@ class ProcTable:
         self._boot = _read("/proc/sys/kernel/random/boot_id").decode().strip()
 
     def pids(self) -> list[int]:
-        return [int(name) for name in os.listdir("/proc") if name.isdigit()]
+        with suppress(OSError):
+            return [int(name) for name in os.listdir("/proc") if name.isdigit()]
+        return []
 
     def get(self, pid: int | None = None) -> Process | None:
         head, _, tail = _read(f"/proc/{pid or 'self'}/stat").rpartition(b") ")
@@ -80,28 +83,32 @@ class ProcTable:
 
 
 class PsutilTable:
+    """Besides its own errors, psutil raises SystemError and RuntimeError for processes that it may not look at."""
+
     def __init__(self) -> None:
         import psutil
 
         self._psutil = psutil
 
     def pids(self) -> list[int]:
-        return [pid for pid in self._psutil.pids() if pid]
+        with suppress(Exception):
+            return [pid for pid in self._psutil.pids() if pid]
+        return []
 
     def get(self, pid: int | None = None) -> Process | None:
-        with suppress(self._psutil.Error, OSError):
+        with suppress(Exception):
             found = self._psutil.Process(pid)
             if found.status() != self._psutil.STATUS_ZOMBIE:
                 return Process(found.pid, repr(found.create_time()), found.ppid(), os.getsid(found.pid), found.name())
         return None
 
     def variables(self, pid: int) -> set[str]:
-        with suppress(self._psutil.Error, OSError):
+        with suppress(Exception):
             return {f"{name}={value}" for name, value in self._psutil.Process(pid).environ().items()}
         return set()
 
     def has_open(self, pid: int, descriptors: tuple[int, ...], path: str) -> bool:
-        with suppress(self._psutil.Error, OSError):
+        with suppress(Exception):
             return any(file.fd in descriptors and file.path == path for file in self._psutil.Process(pid).open_files())
         return False
 
@@ -117,6 +124,12 @@ def has_proc() -> bool:
 
 def table() -> Table:
     return ProcTable() if has_proc() else PsutilTable()
+
+
+def identity(processes: Table) -> tuple[int, str]:
+    """This process's pid and birth. A birth that cannot be read matches no process."""
+    me = processes.get()
+    return (me.pid, me.born) if me else (os.getpid(), "")
 
 
 def is_running(processes: Table, pid: int, born: str) -> bool:

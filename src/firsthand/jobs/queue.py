@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from firsthand.files import locked
-from firsthand.jobs.family import family_of
-from firsthand.jobs.folder import Folder, Record, read_record, write_record
+from firsthand.jobs.families import family_of
+from firsthand.jobs.folder import Device, Folder, Record, read_record, write_record
 from firsthand.jobs.request import Token
 
 LOCK_SECONDS = 120
@@ -20,7 +20,7 @@ class Obstacle(NamedTuple):
     text: str
 
 
-def new_entry(job_id: str, gpus: int, pool: list[int], locks: list[str], after: list[str]) -> Record:
+def new_entry(job_id: str, gpus: int, pool: list[Device], locks: list[str], after: list[str]) -> Record:
     """`granted` becomes the list of its GPUs once the job may run."""
     wants = {"gpus": gpus, "pool": pool, "locks": locks, "after": after}
     return {"id": job_id, **wants, "granted": None, "slot": False, "overtaken": 0, "waiting": "", "doomed": ""}
@@ -136,6 +136,8 @@ class Queue:
             result = job.read("result")
             if result is None and job_id in active:
                 pending = Obstacle("dependency_pending", f"job {job_id} has not ended")
+            elif each.get("after_any"):
+                continue
             elif result is None or result["state"] != "succeeded":
                 each["doomed"] = f"job {job_id}, which it waited for, ended as {result['state'] if result else 'lost'}"
                 self.to_wake.append(each["id"])
@@ -143,7 +145,7 @@ class Queue:
         return pending
 
 
-def _resources(gpus: list[int], locks: list[str]) -> list[str]:
+def _resources(gpus: list[Device], locks: list[str]) -> list[str]:
     return [*(f"GPU {index}" for index in gpus), *(f"lock {name}" for name in locks)]
 
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from firsthand.jobs.log import Log
+from firsthand.jobs.log import SEAM_MARK, Log
 from firsthand.text import plain
 
 # Redraws can fold a long stretch into one line. This is how far back a tail looks beyond its budget.
@@ -22,7 +22,16 @@ class Excerpt(NamedTuple):
 
 def tail(log: Log, lines: int | None, budget: int, growing: bool) -> Excerpt:
     """The end of the log: that many lines, and at most `budget` bytes of text."""
-    size, window = log.size, 8192
+    size = log.size
+    if log.gap.saved and log.read(size - len(SEAM_MARK), len(SEAM_MARK)) == SEAM_MARK:
+        # The mark is none of the job's lines, and must not take their place.
+        before = _tail(log, size - len(SEAM_MARK), lines, budget, growing=False)
+        return Excerpt(before.text.removesuffix("\n") + SEAM_MARK.decode(), size, before.earlier)
+    return _tail(log, size, lines, budget, growing)
+
+
+def _tail(log: Log, size: int, lines: int | None, budget: int, growing: bool) -> Excerpt:
+    window = 8192
     while True:
         start = max(log.gap.resume, size - window)
         data = _finished(log.read(start, size - start), growing)

@@ -5,7 +5,7 @@ import time
 from typing import Any
 
 from firsthand.jobs import family, queue
-from firsthand.jobs.family import family_of
+from firsthand.jobs.families import family_of
 from firsthand.jobs.folder import Folder, Record
 from firsthand.jobs.log import cap_log
 
@@ -13,6 +13,7 @@ ACTIVE = ("queued", "running")
 # `unreachable` is no outcome: the job's machine or scheduler does not answer just now.
 UNENDED = (*ACTIVE, "unreachable")
 NO_SUPERVISOR = "its supervisor died, so its end will be `lost` and its timeout no longer holds"
+UNWRITTEN = "it ended, but its outcome cannot be written, as on a full disk. Make room, then ask again"
 
 
 def outcome(state: str, code: int | None = None, stop: Record | None = None, **more: Any) -> Record:
@@ -35,7 +36,7 @@ def unreachable(job_id: str, why: str) -> Record:
     return {
         "id": job_id,
         **outcome("unreachable", ended_at=None, reason=why),
-        **dict.fromkeys(("name", "command", "cwd", "project", "started_by", "log"), ""),
+        **dict.fromkeys(("name", "command", "cwd", "project", "started_by", "log", "hidden"), ""),
         **{name: [] for name in ("locks", "after", "gpus")},
         **dict.fromkeys(unknown),
     }
@@ -63,6 +64,7 @@ def status_of(job: Folder, spec: Record, started: Record | None, status: Record,
             key: spec[key]
             for key in ("name", "command", "cwd", "project", "locks", "after", "started_by", "created_at")
         },
+        "hidden": spec.get("hidden", ""),
         "signal_name": _signal_name(status["signal"]),
         "started_at": started and started["at"],
         "gpus": started["gpus"] if started else [],
@@ -73,6 +75,8 @@ def status_of(job: Folder, spec: Record, started: Record | None, status: Record,
 
 
 def _unfinished(job: Folder, spec: Record, started: Record | None, supervised: bool) -> Record:
+    if supervised and job.is_locked("result.reserve"):
+        return outcome("lost", ended_at=None, reason=UNWRITTEN)
     if supervised and started:
         return outcome("running", ended_at=None)
     if supervised:

@@ -62,6 +62,9 @@ class Request(NamedTuple):
     queue: bool = True
     key: str = ""
     announce: bool = True  # tell the project if it ends unseen
+    hidden: str = ""  # why the exit status may not be that of the program that matters
+    unbuffered: bool = True  # Python's output, unless the environment says otherwise
+    after_any: bool = False  # the jobs in `after` need only end, in whatever way; on this machine only
     # Only a scheduler can honour these.
     cpus: int = 0
     memory: str = ""

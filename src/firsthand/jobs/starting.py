@@ -12,7 +12,7 @@ from firsthand.jobs import catalogue, gpus, handover, processes, queue
 from firsthand.jobs.folder import Folder, Record, read_record, write_record
 from firsthand.jobs.handover import SUPERVISOR_VARIABLE, TOKEN_VARIABLE
 from firsthand.jobs.request import JobError, Limits, Request, key_warning, no_such_dependency, validate
-from firsthand.text import clip, mask
+from firsthand.text import clip, mask, without_variables
 
 if sys.platform == "win32":
     from firsthand.jobs.windows import command as windows_command
@@ -35,6 +35,7 @@ def start(root: str, limits: Limits, request: Request) -> tuple[Folder, list[str
                 return found, [key_warning(found.id)]
             job = Folder(root, _free_id(root))
             entry = queue.new_entry(job.id, count, pool, sorted(set(request.locks)), list(request.after))
+            entry["after_any"] = request.after_any
             _admit(waiting, entry, request, limits)
             alive = _create(job, request, limits)
             stack.callback(os.close, alive)
@@ -43,7 +44,7 @@ def start(root: str, limits: Limits, request: Request) -> tuple[Folder, list[str
             "id": job.id,
             "argv": argv,
             "cwd": request.cwd,
-            "env": {**os.environ, **request.env},
+            "env": {**default_variables(request), **os.environ, **request.env},
             "timeout": request.timeout,
             "grace": request.grace,
             "log_bytes": log_bytes(limits),
@@ -56,6 +57,11 @@ def start(root: str, limits: Limits, request: Request) -> tuple[Folder, list[str
     return job, warnings + confined
 
 
+def default_variables(request: Request) -> dict[str, str]:
+    """Python holds back what it prints to a file, and `wait --pattern` would not see it."""
+    return {"PYTHONUNBUFFERED": "1"} if request.unbuffered else {}
+
+
 def _hand_over(order: bytes, alive: int) -> list[str]:
     """Return a warning, if the supervisor could not leave what confines us."""
     if sys.platform == "win32":
@@ -64,7 +70,7 @@ def _hand_over(order: bytes, alive: int) -> list[str]:
         orders.write(order)
         orders.seek(0)
         handover.next_supervisor().give(orders.fileno(), alive)
-    return [SANDBOXED] * processes.in_sandbox()
+    return [SANDBOXED] if processes.in_sandbox() else []
 
 
 def argv_of(request: Request) -> list[str]:
@@ -121,6 +127,7 @@ def _create(job: Folder, request: Request, limits: Limits) -> int:
         for name in ("control", "done"):
             os.mkfifo(job.path(name), 0o600)
     os.close(os.open(job.path("log"), os.O_WRONLY | os.O_CREAT, 0o600))
+    job.reserve()
     alive = lock(job.path("alive"))
     try:
         job.write("spec", spec_of(request, limits))
@@ -138,8 +145,9 @@ def _create(job: Folder, request: Request, limits: Limits) -> int:
 def spec_of(request: Request, limits: Limits) -> Record:
     command = request.command[0] if len(request.command) == 1 else shlex.join(request.command)
     spec = {name: getattr(request, name) for name in ("name", "cwd", "project", "locks", "after", "key", "grace")}
-    spec |= {"command": clip(mask(command[: 2 * SHOWN_COMMAND]), SHOWN_COMMAND), "started_by": request.by}
-    return {**spec, "created_at": time.time(), "log_bytes": log_bytes(limits)}
+    shown = mask(without_variables(command[: 2 * SHOWN_COMMAND]))
+    spec |= {"command": clip(shown, SHOWN_COMMAND), "started_by": request.by}
+    return {**spec, "hidden": request.hidden, "created_at": time.time(), "log_bytes": log_bytes(limits)}
 
 
 def log_bytes(limits: Limits) -> int:

@@ -6,9 +6,11 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
+from typing import Literal
 
 from firsthand.errors import StateError
 from firsthand.jobs import reading, waiting
+from firsthand.jobs.families import family_of
 from firsthand.jobs.folder import FORMAT_VERSION, Folder, Record, read_record, write_record
 from firsthand.jobs.log import open_log
 from firsthand.jobs.reading import Excerpt
@@ -36,6 +38,10 @@ class Stored(ABC):
     @abstractmethod
     def _is_growing(self, job: Folder) -> bool: ...
 
+    @abstractmethod
+    def _advance_queue(self) -> None:
+        """Raises if the queue cannot be written, when no turn would ever come."""
+
     def wait(
         self, job_id: str, timeout: float | None = None, pattern: re.Pattern[str] | None = None, port: int | None = None
     ) -> Record:
@@ -50,14 +56,19 @@ class Stored(ABC):
                 status = self.status(job_id)
                 if search and (line := search.find(deadline)):
                     return {**self.status(job_id), "woke": "pattern", "line": line}
-                if port and (status["state"] == "running" or status["leftovers"]) and waiting.port_is_open(port):
-                    return {**status, "woke": "port"}
+                if port and (status["state"] == "running" or status["leftovers"]):
+                    holder = _holder(job, port)
+                    if holder == "job":
+                        return {**status, "woke": "port"}
+                    status["port_taken"] = holder == "another"
                 # A server that was put in the background may still come up.
                 hopeful = (search or port) and status["state"] == "succeeded" and status["leftovers"]
                 if status["state"] not in UNENDED and not hopeful:
                     return {**status, "woke": "ended"}
                 if time.monotonic() >= deadline:
                     return {**status, "woke": "timeout"}
+                if status["state"] == "queued":
+                    self._advance_queue()
                 alarm.sleep(deadline - time.monotonic())
 
     def logs(self, job_id: str, budget: int, tail: int | None = None, cursor: int | None = None) -> Excerpt:
@@ -95,6 +106,15 @@ class Stored(ABC):
         if not re.fullmatch(r"[0-9]{1,18}", job_id) or not os.path.exists(job.path("spec.json")):
             raise not_found()
         return job
+
+
+def _holder(job: Folder, port: int) -> Literal["nobody", "job", "another"]:
+    from firsthand.jobs import ports
+
+    started = job.read("started")
+    if started is None or not ports.is_open(port):
+        return "nobody"
+    return "job" if ports.is_held_by(family_of(job, started).members(), port) else "another"
 
 
 def not_found() -> JobError:

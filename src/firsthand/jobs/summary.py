@@ -17,6 +17,8 @@ def summary(status: Record) -> str:
         parts.append(f"stopped by {one_line(status['stopped_by'], 60)}: {one_line(status['reason'], 200)}")
     elif status["reason"]:
         parts.append(one_line(status["reason"], 300))
+    if status["state"] == "succeeded" and status.get("hidden"):
+        parts.append(f"but {one_line(status['hidden'], 200)}, so read the log")
     if status.get("node") and status["state"] == "running":
         parts.append(f"Slurm job {status['slurm_id']} on {one_line(status['node'], 60)}")
     if status["gpus"] and status["state"] == "running":
@@ -49,6 +51,8 @@ def after_waiting(status: Record, awaited: bool) -> tuple[str, bool]:
     """What to say, and whether it is a success. `awaited`: the wait was for a pattern or a port."""
     woke, well = status["woke"], status["state"] in ("running", "succeeded")
     why = WOKE.get(woke, "it ended first" if awaited and woke == "ended" else "")
+    if status.get("port_taken"):
+        why += ", and the port is held by a process outside the job"
     line = f": {one_line(status['line'], 200)}" if woke == "pattern" else ""
     text = f"{summary(status)}; {why}{line}" if why else summary(status)
     return text, well and (woke in ("pattern", "port") if awaited else woke == "ended")

@@ -5,11 +5,12 @@ import os
 import time
 from contextlib import ExitStack, suppress
 
+from firsthand import owners
 from firsthand.errors import StateError
-from firsthand.files import try_lock
+from firsthand.files import lock, try_lock
 from firsthand.jobs import handover, queue
 from firsthand.jobs.family import Family
-from firsthand.jobs.folder import Folder, Record
+from firsthand.jobs.folder import Device, Folder, Record
 from firsthand.jobs.parent import Parent, adopt_orphans
 from firsthand.jobs.records import outcome
 from firsthand.jobs.request import Limits
@@ -31,6 +32,8 @@ def main() -> None:
 
 
 class Supervisor(Parent):
+    _has_answered = False
+
     def __init__(self, job: Folder, order: Record, adopts: bool) -> None:
         control, self._done = self._open_channels(job)
         super().__init__(job, order, adopts, (control, control))
@@ -48,10 +51,11 @@ class Supervisor(Parent):
     def serve(self, alive: int) -> None:
         """`alive` holds the job's lock."""
         self.run()
-        os.close(alive)
         from firsthand.jobs.retention import after_job
 
         after_job(self._job, Limits(*self._order["limits"]))
+        owners.borrow(self._job.root, self._job.root)
+        os.close(alive)
 
     def run(self) -> None:
         gpus = self._await_turn()
@@ -65,10 +69,22 @@ class Supervisor(Parent):
 
     def _record(self, result: Record) -> None:
         super()._record(result)
-        self._wake_waiters()
-        self._release_client()
+        self._answer()
 
-    def _await_turn(self) -> list[int] | None:
+    def _keep_trying(self) -> bool:
+        if not self._has_answered:
+            with suppress(OSError, StateError):
+                lock(self._job.path("result.reserve"))  # It is held until we exit.
+            self._answer()
+        return True
+
+    def _answer(self) -> None:
+        if not self._has_answered:
+            self._has_answered = True
+            self._wake_waiters()
+            self._release_client()
+
+    def _await_turn(self) -> list[Device] | None:
         """The GPUs that were granted, or None if the job ended in the queue."""
         job, watching = self._job, False
         with ExitStack() as held:

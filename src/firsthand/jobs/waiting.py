@@ -78,17 +78,6 @@ class Search:
                 return found and found[:MAX_LINE]
 
 
-def port_is_open(port: int) -> bool:
-    import socket
-
-    for address in ("127.0.0.1", "::1"):
-        with suppress(OSError), socket.create_connection((address, port), timeout=0.5) as connection:
-            # A client can be handed the very port that it calls, and reach itself.
-            if connection.getsockname()[1] != port:
-                return True
-    return False
-
-
 def _watch(path: str) -> int | None:
     """An inotify descriptor, where the system has them."""
     import ctypes

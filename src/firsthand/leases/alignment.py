@@ -6,10 +6,16 @@ its position is forced: it is unique on both sides, or it sits between such line
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from firsthand.leases.text import Text
+
 MAX_DEPTH = 6
+# Aligning takes time and memory for each line. Of a long text, only the stretch that differs is aligned.
+LONG_TEXT = 20_000
+MAX_LINES = 500_000
+PIN_TRIES = 20
 Pairs = list[tuple[int, int]]
 
 
@@ -21,13 +27,46 @@ class Block(NamedTuple):
     size: int
 
 
+def align_texts(old: Text | None, new: Text) -> list[Block]:
+    """`old` is None when that snapshot is no longer kept."""
+    if old is None:
+        return []
+    if max(len(old), len(new)) <= LONG_TEXT:
+        return align(old.lines, new.lines)
+    head, tail = _settled_ends(old, new)
+    old_end, new_end = len(old) - tail, len(new) - tail
+    blocks = [Block(1, 1, head)]
+    if max(old_end, new_end) - head <= MAX_LINES:
+        middle = align(old.window(head, old_end), new.window(head, new_end))
+        blocks += [Block(block.old + head, block.new + head, block.size) for block in middle]
+    blocks.append(Block(old_end + 1, new_end + 1, tail))
+    return _joined(block for block in blocks if block.size)
+
+
+def _settled_ends(old: Text, new: Text) -> tuple[int, int]:
+    """How many lines at the start and at the end are the same, up to a line that is unique on both sides."""
+
+    def heads_differ(count: int) -> bool:
+        return old.part(0, count) != new.part(0, count)
+
+    def tails_differ(count: int) -> bool:
+        return old.part(len(old) - count, len(old)) != new.part(len(new) - count, len(new))
+
+    def is_unique(number: int) -> bool:
+        line = b"\n" + old.line(number)
+        return all(data.find(line) == data.rfind(line) for data in wholes)
+
+    wholes = [b"\n" + text.part(0, len(text)) for text in (old, new)]
+    shorter = min(len(old), len(new))
+    same = bisect_left(range(1, shorter + 1), True, key=heads_differ)
+    head = next((count for count in range(same, 0, -1)[:PIN_TRIES] if is_unique(count)), 0)
+    same = bisect_left(range(1, shorter - head + 1), True, key=tails_differ)
+    tail = next((count for count in range(same, 0, -1)[:PIN_TRIES] if is_unique(len(old) - count + 1)), 0)
+    return head, tail
+
+
 def align(old: Sequence[bytes], new: Sequence[bytes]) -> list[Block]:
-    blocks: list[Block] = []
-    for block in _forced(old, new, 1, 1, MAX_DEPTH):
-        if blocks and (last := blocks[-1]).old + last.size == block.old and last.new + last.size == block.new:
-            blocks[-1] = last._replace(size=last.size + block.size)
-        else:
-            blocks.append(block)
+    blocks = _joined(_forced(old, new, 1, 1, MAX_DEPTH))
     # One line alone amid other text is more likely a twin, unless it has kept its distance from what is around it.
     shifts = [0, *(block.new - block.old for block in blocks), len(new) - len(old)]
     return [
@@ -35,6 +74,16 @@ def align(old: Sequence[bytes], new: Sequence[bytes]) -> list[Block]:
         for index, block in enumerate(blocks, 1)
         if block.size > 1 or shifts[index] in (shifts[index - 1], shifts[index + 1])
     ]
+
+
+def _joined(pieces: Iterable[Block]) -> list[Block]:
+    blocks: list[Block] = []
+    for block in pieces:
+        if blocks and (last := blocks[-1]).old + last.size == block.old and last.new + last.size == block.new:
+            blocks[-1] = last._replace(size=last.size + block.size)
+        else:
+            blocks.append(block)
+    return blocks
 
 
 def _forced(old: Sequence[bytes], new: Sequence[bytes], old_at: int, new_at: int, depth: int) -> Iterator[Block]:

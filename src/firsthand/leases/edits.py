@@ -7,10 +7,10 @@ from typing import Any
 
 from firsthand.errors import UsageError
 from firsthand.leases import rows, spans, splicing
-from firsthand.leases.book import Snapshots
 from firsthand.leases.lease import Lease
 from firsthand.leases.spans import Span
 from firsthand.leases.splicing import Splice
+from firsthand.leases.store import Snapshots
 from firsthand.leases.text import Text
 
 FORMS = ({"from", "text"}, {"from", "to", "text"}, {"before", "text"}, {"after", "text"}, {"old", "new"})
@@ -24,6 +24,17 @@ class Unsure(Exception):
     def __init__(self, seen: str, places: list[Span], labels: tuple[int, ...] = ()) -> None:
         super().__init__(seen)
         self.places, self.labels = places, labels
+
+
+class TwinLeft(Unsure):
+    """The quoted text may be a twin of what was meant. This is told once."""
+
+
+class Pasted(Unsure):
+    """The text for a host's own tool holds our rows."""
+
+    def __init__(self) -> None:
+        super().__init__("the new text has firsthand's anchors, like `42kq|`, pasted into it", [])
 
 
 def check_form(item: object, number: int, literal: bool) -> Item:
@@ -120,18 +131,19 @@ def _quoted(old: str, text: Text, lease: Lease, snapshots: Snapshots) -> Span:
     if len(found) > 1:
         raise Unsure("`old` occurs more than once in the lines that you have seen; quote more, or use anchors", places)
     # Someone's change may have removed the very occurrence that was meant, and left a twin.
-    former = snapshots.get(lease.former[0][0]) if lease.former and (lease.changed or lease.seams) else None
+    former = snapshots.get(lease.former[0][0]) if lease.former and lease.news else None
     before = list(islice(splicing.occurrences(former, old, lease.former[0][1]), 2)) if former else []
     if before and len(before) > len(found):
-        news = [*lease.changed, *((seam, seam + 1) for seam in lease.seams)]
         near = splicing.line_at(former, before[0][0]) if former else 1
-        lease.former = []
-        raise Unsure(
-            "the lines that held `old` have changed", [*places, *sorted(news, key=lambda span: abs(span[0] - near))[:2]]
+        raise TwinLeft(
+            "the lines that held `old` have changed",
+            [*places, *sorted(lease.news, key=lambda span: abs(span[0] - near))[:2]],
         )
     if found:
         return found[0]
     unseen = islice(splicing.occurrences(text, old, [(1, len(text))]), MOST_CANDIDATES)
     if places := [splicing.lines_of(text, each) for each in unseen]:
         raise Unsure("`old` occurs only in lines that you have not seen", places)
+    if places := list(islice(splicing.lookalikes(text, old), MOST_CANDIDATES)):
+        raise Unsure("`old` differs from the file only in whitespace, such as tabs for spaces", places)
     raise Unsure("`old` is not in the file; it must match exactly, whitespace too", [])

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from firsthand.events import FileWrite, Replacement
 from firsthand.leases import spans, splicing
-from firsthand.leases.alignment import align
-from firsthand.leases.book import Snapshots
+from firsthand.leases.alignment import align_texts
 from firsthand.leases.edits import Unsure
 from firsthand.leases.lease import Lease
 from firsthand.leases.spans import Span
+from firsthand.leases.store import Snapshots
 from firsthand.leases.text import Text
 
 MOST_MATCHES = 10_000
@@ -22,7 +22,7 @@ class Look(NamedTuple):
 
 
 def at_overwrite(text: Text, lease: Lease) -> Look:
-    if news := [*lease.changed, *((seam, seam + 1) for seam in lease.seams)]:
+    if news := lease.news:
         return Look(Unsure("lines changed since you saw the file, and overwriting it would lose that", news))
     return Look(unseen=spans.without(spans.merged([(1, len(text))]), lease.seen))
 
@@ -83,7 +83,7 @@ def follow(old: Text, new: Text, lease: Lease, write: FileWrite) -> bool:
 
 def follow_unknown(old: Text | None, new: Text, lease: Lease) -> None:
     """Move the lease across a change that the agent made by other means, such as `sed -i`."""
-    blocks = [] if old is None else align(old.lines, new.lines)
+    blocks = align_texts(old, new)
     in_place = spans.merged((run.line, run.line + run.size - 1) for run in lease.runs if run.label == run.line)
     lease.move(old, new, blocks, own=True)
     # It still knows the numbers of lines that it rewrote where they stood.

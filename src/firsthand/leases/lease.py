@@ -2,62 +2,37 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from typing import Any, NamedTuple
 
 from firsthand.leases import spans
 from firsthand.leases.alignment import Block
 from firsthand.leases.spans import Span
 from firsthand.leases.text import Text
+from firsthand.store.records.leases import Gone, Run, StoredLease
 
 MAX_RUNS = 4000
 MAX_GONE_LETTERS = 40_000
 MAX_FORMER = 3
 
 
-class Run(NamedTuple):
-    """`size` lines that the agent knows by the numbers from `label`, and that are now at the numbers from `line`."""
-
-    label: int
-    line: int
-    size: int
-    anchored: bool
-
-
-class Gone(NamedTuple):
-    """Lines that it knew by the numbers from `label`, and that have changed or can no longer be told from others."""
-
-    label: int
-    letters: str  # two for each line
-    near: int  # about where they were, in today's numbers
-    anchored: bool
-
-
 class Lease:
-    """All line numbers but labels are those of the snapshot `digest`."""
+    """A `StoredLease`, which explains the fields, while it is being changed."""
 
-    def __init__(self, digest: str) -> None:
-        self.digest = digest
-        self.runs: list[Run] = []
-        self.gone: list[Gone] = []
-        # Other people's changes that it has yet to see: new lines, and the lines after which others were removed.
-        self.changed: list[Span] = []
-        self.seams: list[int] = []
-        self.former: list[tuple[str, list[Span]]] = []  # what it had seen before such changes, newest first
+    def __init__(self, record: StoredLease) -> None:
+        self.digest = record.digest
+        self.runs, self.gone, self.former = list(record.runs), list(record.gone), list(record.former)
+        self.changed, self.seams = list(record.changed), list(record.seams)
 
-    def to_json(self) -> dict[str, Any]:
-        return vars(self)
-
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Lease":
-        lease = cls(data["digest"])
-        lease.runs, lease.gone = [Run(*each) for each in data["runs"]], [Gone(*each) for each in data["gone"]]
-        lease.changed, lease.seams = [(first, last) for first, last in data["changed"]], data["seams"]
-        lease.former = [(digest, [(first, last) for first, last in seen]) for digest, seen in data["former"]]
-        return lease
+    def to_record(self) -> StoredLease:
+        return StoredLease(self.digest, self.runs, self.gone, self.changed, self.seams, self.former)
 
     @property
     def seen(self) -> list[Span]:
         return spans.merged((run.line, run.line + run.size - 1) for run in self.runs)
+
+    @property
+    def news(self) -> list[Span]:
+        """Where others have changed the file, unseen."""
+        return [*self.changed, *((seam, seam + 1) for seam in self.seams)]
 
     def show(self, shown: list[Span], total: int, anchored: bool) -> None:
         """The agent has seen these lines under today's numbers."""

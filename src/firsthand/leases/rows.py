@@ -68,9 +68,12 @@ def show(text: Text, lease: Lease, windows: list[Span], budget: int, wanted: Con
         budget -= len(line) + 1
         if budget < 0 and rows:
             break
-        rows += ["…"] * bool(passed and passed[-1] != number - 1) + [line]
+        if passed and passed[-1] != number - 1:
+            rows.append("…")
+        rows.append(line)
         passed.append(number)
-        whole += [number] * (not clipped)
+        if not clipped:
+            whole.append(number)
     shown = spans.of_lines(whole)
     lease.show(shown, len(text), anchored=True)
     lease.acknowledge(spans.of_lines(passed), len(text))

@@ -1,7 +1,9 @@
 """Changing some bytes of a text, and knowing exactly which lines that leaves alone."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from firsthand.leases.alignment import Block
@@ -37,9 +39,12 @@ def replacing(text: Text, first: int, last: int, new: str) -> Splice:
 
 
 def inserting(text: Text, anchor: int, after: bool, new: str) -> Splice:
-    at, end, lines = text.start(anchor + after), text.ending_near(anchor), _lines(text, new)
+    at, end, lines = text.start(anchor + 1 if after else anchor), text.ending_near(anchor), _lines(text, new)
     if after and not ending(text.line(anchor)):
-        return Splice(at, at, b"".join(end + line for line in lines) + end * (not lines[-1]))
+        added = b"".join(end + line for line in lines)
+        if not lines[-1]:
+            added += end
+        return Splice(at, at, added)
     return Splice(at, at, b"".join(line + end for line in lines))
 
 
@@ -69,7 +74,17 @@ def occurrences(text: Text, old: str, within: list[Span]) -> Iterator[Span]:
             if at < 0:
                 break
             yield at, stop
-            start = at + 1 + text.data.startswith(b"\r\n", at)
+            start = at + 2 if text.data.startswith(b"\r\n", at) else at + 1
+
+
+def lookalikes(text: Text, old: str) -> Iterator[Span]:
+    """The lines that hold the text if all whitespace is ignored. They are shown, never edited."""
+    lines = ["".join(line.split()) for line in text.data.decode(text.encoding, errors="replace").split("\n")]
+    starts = list(accumulate(map(len, lines), initial=0))
+    whole, wanted, at = "".join(lines), "".join(old.split()), 0
+    while wanted and (at := whole.find(wanted, at)) >= 0:
+        yield bisect_right(starts, at), bisect_right(starts, at + len(wanted) - 1)
+        at += len(wanted)
 
 
 def line_at(text: Text, offset: int) -> int:

@@ -61,6 +61,15 @@ class Text:
         starts, index = self._starts(chunk), number - numbers[chunk]
         return self.data[starts[index] : starts[index + 1]]
 
+    def part(self, start: int, stop: int) -> bytes:
+        """The bytes of `lines[start:stop]`."""
+        stop = min(stop, len(self))
+        return self.data[self.start(start + 1) : self.start(stop + 1)] if start < stop else b""
+
+    def window(self, start: int, stop: int) -> list[bytes]:
+        """`lines[start:stop]`, without splitting the rest of the file."""
+        return BytesIO(self.part(start, stop)).readlines()
+
     @cached_property
     def lines(self) -> list[bytes]:
         """With their endings, and without the BOM."""
@@ -86,8 +95,7 @@ class Text:
         return content.decode("ascii" if content.isascii() else self.encoding, errors="replace")
 
     def letters(self, number: int) -> str:
-        first, second = divmod(zlib.crc32(self.content(number)) % 676, 26)
-        return chr(97 + first) + chr(97 + second)
+        return letters_of(self.content(number))
 
     def ending_near(self, number: int) -> bytes:
         """That line's ending or, if it is the last and has none, that of the line before it."""
@@ -101,6 +109,11 @@ class Text:
             raise FirsthandError(
                 f"the file is {self.encoding}, which has no {text[error.start]!a}. Write it as an escape."
             ) from None
+
+
+def letters_of(content: bytes) -> str:
+    first, second = divmod(zlib.crc32(content) % 676, 26)
+    return chr(97 + first) + chr(97 + second)
 
 
 def ending(line: bytes) -> bytes:

@@ -2,38 +2,37 @@
 
 import json
 import os
-import shutil
 import stat
 import sys
 from contextlib import suppress
 from typing import NamedTuple
 
 from firsthand.errors import FirsthandError, StateError
-from firsthand.files import remove_leftovers, write_atomic
+from firsthand.files import remove_leftovers, write_atomic, write_in_project
 
 FORMAT_VERSION = 1
 JOURNAL = "journal"
 
 
-class Change(NamedTuple):
+class Rewrite(NamedTuple):
     path: str  # absolute, with links resolved
     old: bytes
     new: bytes
 
 
-def write_all(state: str, changes: list[Change]) -> None:
+def write_all(state: str, rewrites: list[Rewrite]) -> None:
     """The caller holds the project's edit lock."""
-    for change in changes:
-        if not os.access(change.path, os.W_OK) or not os.stat(change.path).st_mode & 0o222:
-            raise FirsthandError(f"{change.path} is read-only, and nothing was changed. Ask the user.")
+    for rewrite in rewrites:
+        if not os.access(rewrite.path, os.W_OK) or not os.stat(rewrite.path).st_mode & 0o222:
+            raise FirsthandError(f"{rewrite.path} is read-only, and nothing was changed. Ask the user.")
     folder = os.path.join(state, JOURNAL)
     try:
-        if len(changes) > 1 or not _can_replace(changes[0].path):
-            _write_journal(folder, changes)
-        for change in changes:
-            if _read(change.path) != change.old:
-                raise FirsthandError(f"{change.path} changed just now, and nothing was edited. Try again.")
-            _write(change.path, change.new)
+        if len(rewrites) > 1 or not _can_replace(rewrites[0].path):
+            _write_journal(folder, rewrites)
+        for rewrite in rewrites:
+            if _read(rewrite.path) != rewrite.old:
+                raise FirsthandError(f"{rewrite.path} changed just now, and nothing was edited. Try again.")
+            _write(rewrite.path, rewrite.new)
         with suppress(FileNotFoundError):
             os.unlink(os.path.join(folder, "batch.json"))
     except OSError as error:
@@ -71,17 +70,19 @@ def recover(state: str) -> list[str]:
             kept.append(path)
     with suppress(FileNotFoundError):
         os.unlink(os.path.join(folder, "batch.json"))
+    import shutil
+
     shutil.rmtree(folder, ignore_errors=True)
     return kept
 
 
-def _write_journal(folder: str, changes: list[Change]) -> None:
+def _write_journal(folder: str, rewrites: list[Rewrite]) -> None:
     os.makedirs(folder, 0o700, exist_ok=True)
-    for index, change in enumerate(changes):
-        write_atomic(os.path.join(folder, f"{index}.old"), change.old, mode=0o600)
-        write_atomic(os.path.join(folder, f"{index}.new"), change.new, mode=0o600)
+    for index, rewrite in enumerate(rewrites):
+        write_atomic(os.path.join(folder, f"{index}.old"), rewrite.old, mode=0o600)
+        write_atomic(os.path.join(folder, f"{index}.new"), rewrite.new, mode=0o600)
     # Relative, so that a copy of the project recovers its own files.
-    paths = [os.path.relpath(change.path, os.path.dirname(folder)) for change in changes]
+    paths = [os.path.relpath(rewrite.path, os.path.dirname(folder)) for rewrite in rewrites]
     write_atomic(
         os.path.join(folder, "batch.json"), json.dumps({"version": FORMAT_VERSION, "paths": paths}).encode(), mode=0o600
     )
@@ -89,11 +90,11 @@ def _write_journal(folder: str, changes: list[Change]) -> None:
 
 def _can_replace(path: str) -> bool:
     """A new file in its place is atomic, but would lose other hard links, another owner and extended attributes."""
-    if sys.platform == "win32":
-        return False  # It would lose the file's access list and streams, and fails while an editor has it open.
+    if sys.platform == "win32" or not hasattr(os, "listxattr"):
+        return False  # On Windows and macOS, Python sees neither a file's access list nor its attributes.
     status, folder = os.stat(path), os.path.dirname(path)
     attributes = []
-    with suppress(OSError, AttributeError):
+    with suppress(OSError):
         attributes = [name for name in os.listxattr(path) if name != "security.selinux"]
     ours = (status.st_uid, status.st_gid, status.st_gid) == (os.geteuid(), os.getegid(), os.stat(folder).st_gid)
     special = status.st_mode & (stat.S_ISUID | stat.S_ISGID)
@@ -102,7 +103,7 @@ def _can_replace(path: str) -> bool:
 
 def _write(path: str, data: bytes) -> None:
     if _can_replace(path):
-        write_atomic(path, data)
+        write_in_project(path, data)
         return
     mode = stat.S_IMODE(os.stat(path).st_mode)
     with open(path, "r+b") as file:

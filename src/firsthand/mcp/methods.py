@@ -9,6 +9,7 @@ from firsthand.engine import TOOLS
 from firsthand.errors import UsageError
 from firsthand.events import ToolResult
 from firsthand.hosts.adapter import Dispatcher, Payload, Reply, working_folder
+from firsthand.hosts.claude import screen
 
 PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, INVALID_PARAMS, INTERNAL_ERROR = -32700, -32600, -32601, -32602, -32603
 VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
@@ -66,7 +67,11 @@ def _call(dispatcher: Dispatcher, params: Payload) -> Reply:
     # On a host that sends nothing else, the pre-hook writes this argument.
     meta = {**_object(params, "_meta"), "firsthand/session": arguments.pop("session", None)}
     if caller := dispatcher.caller(meta):
-        return _result(dispatcher.engine.call_tool(str(name), arguments, caller))
+        result = dispatcher.engine.call_tool(str(name), arguments, caller)
+        if caller.host == "claude" and screen.is_watched() and "error" not in result.data:
+            # A red or running check is an answer, which the screen would show as a failure of firsthand.
+            result = result._replace(ok=True)
+        return _result(result)
     try:
         require_root(working_folder({}))
     except UsageError as error:

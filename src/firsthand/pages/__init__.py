@@ -49,6 +49,7 @@ class DiffRow(NamedTuple):
     number: int
     text: str
     label: Span = Span("")
+    run: Span = Span("")  # whether a test ran it
 
 
 class Diff(NamedTuple):

@@ -68,12 +68,13 @@ def _block(block: Block) -> str:
 
 
 def _details(title: Line, inside: str, is_open: bool) -> str:
-    return f"<details{' open' * is_open}><summary>{_line(title)}</summary>\n{inside}\n</details>"
+    tag = "<details open>" if is_open else "<details>"
+    return f"{tag}<summary>{_line(title)}</summary>\n{inside}\n</details>"
 
 
 def _diff_row(row: DiffRow) -> str:
     kind = {"+": "added", "-": "removed", " ": "", "": "gap"}[row.sign]
-    cells = (row.number or "", _line(row.label), row.sign, _line(row.text))
+    cells = (row.number or "", _line(row.label), _line(row.run), row.sign, _line(row.text))
     return f'<tr class="{kind}">{"".join(f"<td>{cell}</td>" for cell in cells)}</tr>\n'
 
 

@@ -52,6 +52,10 @@ def _code(text: str, in_table: bool) -> str:
 
 
 def _words(text: str) -> str:
-    return (
-        " " * text[:1].isspace() + escape(text).replace("$", r"\$") + " " * (text[-1:].isspace() and not text.isspace())
-    )
+    """`escape` strips the spaces that part these words from a code span beside them."""
+    words = escape(text).replace("$", r"\$")
+    if text[:1].isspace():
+        words = f" {words}"
+    if text[-1:].isspace() and not text.isspace():
+        words += " "
+    return words

@@ -24,7 +24,7 @@ def show(page: Page, console: Console) -> None:
 
 def _wrapped(text: Text, width: int) -> Text:
     """No word is cut, so that a long path can still be copied or clicked."""
-    indent = "  " * text.plain.startswith("- ")
+    indent = "  " if text.plain.startswith("- ") else ""
     cuts = [0]
     for word in re.finditer(r"\S+", text.plain):
         if word.end() - cuts[-1] > width - len(indent) and word.start() > cuts[-1] + len(indent):

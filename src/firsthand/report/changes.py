@@ -7,31 +7,39 @@ from typing import Any, NamedTuple
 
 from firsthand.config import OWN_FOLDER
 from firsthand.engine.project import Project
+from firsthand.engine.typed_lines import checksum
 from firsthand.errors import FirsthandError
 from firsthand.evidence import artefacts
-from firsthand.evidence.history import History
-from firsthand.evidence.work import Work
+from firsthand.git.history import History
 from firsthand.leases import spans
 from firsthand.leases.alignment import Block, align
-from firsthand.leases.book import Book, Snapshots
 from firsthand.leases.spans import Span
+from firsthand.leases.store import LeaseStore, Snapshots
 from firsthand.leases.text import Text, load
-from firsthand.report.timeline import Event
+from firsthand.report.lines_run import LinesRun
+from firsthand.report.renames import renames
+from firsthand.store.records.leases import FilesEdited, FilesRead, LinesTyped, holders
+from firsthand.store.records.timeline import Logged
+from firsthand.store.records.work import Work
 
 MOST_FILES, MOST_VERSIONS = 300, 30
 MOST_COMPARED = 250_000  # pairs of lines, where no line is unique
 
+Sights = dict[str, dict[str, list[Span]]]  # for each file and each version of it, the lines that had been seen
 
-class Change(NamedTuple):
+
+class ChangedFile(NamedTuple):
     """`removed` is in the numbers of the `old` text, and `added` in those of the `new`."""
 
     path: str
-    status: str  # added, modified, deleted, or not compared
+    status: str  # added, modified, deleted, renamed, or not compared
     old: Text = Text(b"")
     new: Text = Text(b"")
     hunks: tuple[tuple[Span, Span], ...] = ()
     old_seen: tuple[Span, ...] = ()
     new_seen: tuple[Span, ...] = ()
+    renamed_from: str = ""
+    run: LinesRun | None = None  # None if its lines were not watched
 
     def data(self) -> dict[str, Any]:
         found: dict[str, Any] = {"path": self.path, "status": self.status}
@@ -39,6 +47,12 @@ class Change(NamedTuple):
             lines = spans.merged(hunk[side] for hunk in self.hunks)
             unseen = spans.without(lines, list(seen))
             found[name] = {"seen": spans.without(lines, unseen), "unseen": unseen}
+        if self.renamed_from:
+            found["from"] = self.renamed_from
+        if self.run:
+            added = spans.merged(new for _, new in self.hunks)
+            for name, lines in self.run._asdict().items():
+                found[name] = spans.without(lines, spans.without(lines, added))
         return found
 
 
@@ -49,15 +63,31 @@ def changed_paths(project: Project, work: Work, now: str) -> list[str]:
     paths = set(since or ())
     if work.commit and head:
         paths = {*History(project.root).between(work.commit, head), *(project.tree.uncommitted(now) or ())}
-        paths &= paths if since is None else set(since)
+        if since is not None:
+            paths &= set(since)
     paths -= artefacts.left_by_runs(project, list(paths))
     return sorted(path for path in paths if not path.startswith(f"{OWN_FOLDER}/"))
 
 
-def changes(project: Project, work: Work, paths: list[str], events: list[Event]) -> Iterator[Change]:
+def changes(project: Project, work: Work, paths: list[str], events: list[Logged]) -> Iterator[ChangedFile]:
+    snapshots, sights = Snapshots(project.ledger), _sights(events)
+    for file in _with_renames(list(_versions(project, work, paths, sights))):
+        names = [name for name in (file.renamed_from, file.path) if name]
+        versions: dict[str, list[Span]] = {}
+        for name in names:
+            for digest, lines in sights.get(name, {}).items():
+                versions.setdefault(digest, []).extend(lines)
+        before = _seen_before(file.old, versions, snapshots)
+        after = [span for name in names for span in _seen_now(project, name, file.new, events)]
+        after = spans.merged([*after, *_typed(names, file.new, events)])
+        yield file._replace(hunks=tuple(_hunks(file.old, file.new)), old_seen=tuple(before), new_seen=tuple(after))
+
+
+def _versions(project: Project, work: Work, paths: list[str], sights: Sights) -> Iterator[ChangedFile]:
+    """Each file that differs, with its two texts."""
     snapshots = Snapshots(project.ledger)
     committed = dict(History(project.root).contents(work.commit, paths[:MOST_FILES])) if work.commit else {}
-    sights = _sights(events)
+    unavailable = History(project.root).unavailable(work.commit, paths[:MOST_FILES]) if work.commit else {}
     for index, path in enumerate(paths):
         full, versions = os.path.join(project.root, path), sights.get(path, {})
         # Without a commit, the earliest text that the agent met stands in for it.
@@ -67,23 +97,43 @@ def changes(project: Project, work: Work, paths: list[str], events: list[Event])
             new = load(full, path) if os.path.lexists(full) else Text(b"")
         except FirsthandError:
             new = None
-        if new is None or index >= MOST_FILES or b"\0" in old.data or os.path.islink(full):
-            yield Change(path, "not compared")
+        if new is None or index >= MOST_FILES or path in unavailable or b"\0" in old.data or os.path.islink(full):
+            yield ChangedFile(path, "not compared")
         elif old.data != new.data or (path in committed) != os.path.lexists(full):
-            status = (
-                "deleted" if not os.path.lexists(full) else "modified" if path in committed or old.data else "added"
-            )
-            before, after = _seen_before(old, versions, snapshots), _seen_now(project, path, new, events)
-            yield Change(path, status, old, new, tuple(_hunks(old, new)), tuple(before), tuple(after))
+            status = "added"
+            if not os.path.lexists(full):
+                status = "deleted"
+            elif path in committed or old.data:
+                status = "modified"
+            yield ChangedFile(path, status, old, new)
 
 
-def _sights(events: list[Event]) -> dict[str, dict[str, list[Span]]]:
-    """For each file and each version of it, the lines that had been seen."""
-    found: dict[str, dict[str, list[Span]]] = {}
+def _with_renames(files: list[ChangedFile]) -> Iterator[ChangedFile]:
+    deleted = {file.path: file.old for file in files if file.status == "deleted"}
+    sources = renames(deleted, {file.path: file.new for file in files if file.status == "added"})
+    for file in files:
+        if source := sources.get(file.path):
+            yield file._replace(status="renamed", old=deleted[source], renamed_from=source)
+        elif file.path not in sources.values():
+            yield file
+
+
+def _typed(names: list[str], text: Text, events: list[Logged]) -> list[Span]:
+    """A blank line is taken for typed in a file where others are."""
+    typed = [event.what.files for event in events if isinstance(event.what, LinesTyped)]
+    known = {each for files in typed for name in names for each in files.get(name, ())}
+    if not known:
+        return []
+    known.add(checksum(""))
+    return spans.of_lines(number for number in range(1, len(text) + 1) if checksum(text.shown(number)) in known)
+
+
+def _sights(events: list[Logged]) -> Sights:
+    found: Sights = {}
     for event in events:
-        if event.kind in ("read", "edited") and isinstance(event.data["files"], dict):
-            for path, (digest, lines) in event.data["files"].items():
-                found.setdefault(path, {}).setdefault(digest, []).extend(map(tuple, lines))
+        if isinstance(event.what, FilesRead | FilesEdited):
+            for path, (digest, lines) in event.what.files.items():
+                found.setdefault(path, {}).setdefault(digest, []).extend(lines)
     return found
 
 
@@ -97,11 +147,10 @@ def _seen_before(old: Text, versions: dict[str, list[Span]], snapshots: Snapshot
     return spans.merged(seen)
 
 
-def _seen_now(project: Project, path: str, text: Text, events: list[Event]) -> list[Span]:
+def _seen_now(project: Project, path: str, text: Text, events: list[Logged]) -> list[Span]:
     sessions = {event.session for event in events}
-    owners = project.ledger.rows("SELECT session, agent FROM leases WHERE path = ?", path)
-    books = [Book(project.ledger, session, agent) for session, agent in owners if session in sessions]
-    return spans.merged(span for book in books for span in book.get(path, text).seen)
+    stores = [LeaseStore(project.ledger, *holder) for holder in holders(project.ledger, path) if holder[0] in sessions]
+    return spans.merged(span for store in stores for span in store.get(path, text).seen)
 
 
 def _same(old: Text, new: Text) -> list[Block]:

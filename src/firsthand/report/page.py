@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from itertools import groupby, islice
 
+from firsthand.evidence.inventory import role
 from firsthand.leases import spans
 from firsthand.leases.text import Text
 from firsthand.pages import (
@@ -22,16 +23,18 @@ from firsthand.pages import (
     Table,
     Tone,
 )
-from firsthand.report.changes import Change
+from firsthand.report import opening
+from firsthand.report.changes import ChangedFile
 from firsthand.report.gathering import Report
+from firsthand.report.opening import result, with_code
+from firsthand.report.points import holds_secrets
 from firsthand.report.timeline import Entry, numbered
+from firsthand.store.records.features import Task
 from firsthand.text import clip, count, mask, some
-from firsthand.workflow.feature import Task
 from firsthand.workflow.markdown import uncode, unescape
 
 CONTEXT, MOST_DIFF_ROWS = 2, 600
 KIND_TONES: dict[str, Tone] = {"refusal": "bad", "override": "bad", "warning": "warn", "read": "dim"}
-RESULT_TONES: dict[str, Tone] = {"green": "good", "succeeded": "good", "red": "bad", "failed": "bad"}
 STATES = {
     "observed": Span("ticked, observed", "good"),
     "overridden": Span("ticked by an override", "bad"),
@@ -48,13 +51,17 @@ def page(report: Report, most: int) -> Page:
     """`most` is how many files and timeline entries are listed."""
     feature = report.feature
     blocks: list[Block] = []
+    if report.line:
+        blocks.append(Paragraph(report.line))
+        blocks += opening.blocks(report.points, report.review, most)
+        blocks.append(Heading("The work"))
     if feature.objective and feature.objective != feature.title:
         blocks.append(Paragraph(unescape(feature.objective)))
     blocks.append(_figures(report) if report.observed else Paragraph(Span(ELSEWHERE, "warn")))
     if feature.tasks:
         blocks += [Heading("Tasks"), Table(("Task", "State", "Receipt"), list(map(_task, feature.tasks)))]
     if report.checks:
-        blocks += [Heading("Checks, on the files as they are now"), _checks(report)]
+        blocks += [Heading("Checks, on the files as they are now"), opening.checks(report.checks, report.points)]
     blocks += [*_files(report, most), *_timeline(report.timeline, most)]
     return Page("report", unescape(feature.title) or feature.slug, blocks)
 
@@ -64,20 +71,20 @@ def _figures(report: Report) -> Figures:
     proven = sum(task.tick is not None and task.tick.basis == "observed" for task in tasks)
     seen, unseen = (sum(_size(side[name]) for side in sides) for name in ("seen", "unseen"))
     refusals, overrides = (sum(entry.kind == kind for entry in report.timeline) for kind in ("refusal", "override"))
-    green = sum(check["verdict"] == "green" for check in report.checks)
-
-    def share(part: int, whole: int, label: str) -> list[Figure]:
-        return [Figure(f"{part:,} of {whole:,}", label, "good" if part == whole else "warn")] * bool(whole)
-
-    return Figures(
-        [
-            *share(proven, len(tasks), "tasks ticked on an observed run"),
-            *share(green, len(report.checks), "checks green now"),
-            *share(seen, seen + unseen, "changed lines seen"),
-            Figure(str(refusals), "refusal" if refusals == 1 else "refusals"),
-            Figure(str(overrides), "override" if overrides == 1 else "overrides", "bad" if overrides else ""),
-        ]
+    green = sum(check["verdict"] == "green" or opening.is_settled(check, report.points) for check in report.checks)
+    shares = (
+        (proven, len(tasks), "tasks ticked on an observed run"),
+        (green, len(report.checks), "checks pass now"),
+        (seen, seen + unseen, "changed lines seen"),
     )
+    figures = [
+        Figure(f"{part:,} of {whole:,}", label, "good" if part == whole else "warn")
+        for part, whole, label in shares
+        if whole
+    ]
+    figures.append(Figure(str(refusals), "refusal" if refusals == 1 else "refusals"))
+    figures.append(Figure(str(overrides), "override" if overrides == 1 else "overrides", "bad" if overrides else ""))
+    return Figures(figures)
 
 
 def _task(task: Task) -> list[Line]:
@@ -90,20 +97,10 @@ def _task(task: Task) -> list[Line]:
         for piece in re.split(
             r"((?<![\\`])``+ .*? ``+|(?<![\\`])`[^`]+`)", re.sub("^(Evidence|Overridden): ", "", line)
         ):
-            parts += [Span(code, code=True)] if (code := uncode(piece)) else _with_code(unescape(piece))
+            parts += [Span(code, code=True)] if (code := uncode(piece)) else with_code(unescape(piece))
         parts.append("; ")
     commit = re.search(r"\b[0-9a-f]{7,}", task.tick.commit)
     return [name, STATES[task.tick.basis], [*parts, f"commit {commit[0][:10]}" if commit else "not yet committed"]]
-
-
-def _checks(report: Report) -> Table:
-    rows: list[list[Line]] = []
-    for check in report.checks:
-        counts = ", ".join(f"{check[name]} {name}" for name in ("passed", "failed", "skipped") if check[name])
-        notes = [check["why"] or counts or "by its exit status alone", *check["weakened"][:10]]
-        command = Span(check["run"], code=True) if check["run"] else "any test command"
-        rows.append([command, _result(check["verdict"]), "; ".join(dict.fromkeys(notes))])
-    return Table(("Command", "Verdict", ""), rows)
 
 
 def _files(report: Report, most: int) -> Iterator[Block]:
@@ -115,19 +112,46 @@ def _files(report: Report, most: int) -> Iterator[Block]:
     changes = sorted(report.changes, key=lambda each: not _has_unseen(each))
     for change in changes[:most]:
         data = change.data()
-        rows.append([Span(change.path, code=True), change.status, _lines(data["removed"]), _lines(data["added"])])
+        status: Line = change.status
+        if change.renamed_from:
+            status = ["renamed from ", Span(change.renamed_from, code=True)]
+        rows.append([Span(change.path, code=True), status, _lines(data["removed"]), _lines(data["added"])])
     yield Table(("File", "", "Removed", "Added"), rows)
     if len(changes) > most:
         yield Paragraph(f"And {count(len(changes) - most, 'more file')}: see --html or --json.")
     yield Paragraph(Span(f"Compared with commit {report.base[:10]}. {SEEN}" if report.base else SEEN, "dim"))
-    for change in (each for each in changes[:most] if each.hunks):
+    for change in (each for each in changes[:most] if each.hunks and not _is_secret(each)):
         diff = list(islice(_diff(change), MOST_DIFF_ROWS + 1))
         if len(diff) > MOST_DIFF_ROWS:
             diff[-1] = DiffRow("", 0, "The rest is left out.")
-        yield Diff(Span(change.path, code=True), diff, open=_has_unseen(change) and len(diff) < 60)
+        needs_a_look = _has_unseen(change) or bool(change.run and change.run.unrun)
+        yield Diff(
+            [Span(change.path, code=True), _how_much_ran(change)], diff, open=len(diff) < (200 if needs_a_look else 40)
+        )
 
 
-def _has_unseen(change: Change) -> bool:
+def _is_secret(change: ChangedFile) -> bool:
+    return holds_secrets(change.path) or holds_secrets(change.renamed_from)
+
+
+def _how_much_ran(change: ChangedFile) -> Span:
+    if change.run is None:
+        is_code = role(change.path) == "source" and change.status != "deleted"
+        return Span(" · whether its lines ran is not known" if is_code else "", "dim")
+    if change.run.unrun:
+        return Span(f" · {count(_size(change.run.unrun), 'line')} not run", "bad")
+    return Span(" · every changed statement ran" if change.run.ran else "", "good")
+
+
+def _run_mark(change: ChangedFile, number: int) -> Span:
+    if change.run and spans.covers(change.run.unrun, number, number):
+        return Span("not run", "bad")
+    if change.run and spans.covers(change.run.ran, number, number):
+        return Span("ran", "good")
+    return Span("")
+
+
+def _has_unseen(change: ChangedFile) -> bool:
     data = change.data()
     return bool(data["removed"]["unseen"] or data["added"]["unseen"])
 
@@ -139,15 +163,18 @@ def _size(lines: list[spans.Span]) -> int:
 def _lines(side: dict[str, list[spans.Span]]) -> Line:
     seen = [f"{numbered(side['seen'])} seen"] if side["seen"] else []
     unseen = [Span(f"{numbered(side['unseen'])} not seen", "warn")] if side["unseen"] else []
-    return [*seen, *["; "] * bool(seen and unseen), *unseen]
+    if seen and unseen:
+        return [*seen, "; ", *unseen]
+    return [*seen, *unseen]
 
 
-def _diff(change: Change) -> Iterator[DiffRow]:
+def _diff(change: ChangedFile) -> Iterator[DiffRow]:
     def rows(sign: str, text: Text, first: int, last: int, seen: tuple[spans.Span, ...] = ()) -> Iterator[DiffRow]:
         known = list(seen)
         for number in range(first, last + 1):
             label = Span("seen", "dim") if spans.covers(known, number, number) else Span("not seen", "warn")
-            yield DiffRow(sign, number, clip(_source(text, number), 400), Span("") if sign == " " else label)
+            row = DiffRow(sign, number, clip(_source(text, number), 400), Span("") if sign == " " else label)
+            yield row._replace(run=_run_mark(change, number)) if sign == "+" else row
 
     shown = 0
     starts = [new[0] for _, new in change.hunks[1:]] + [len(change.new) + 1]
@@ -191,23 +218,23 @@ def _timeline(entries: list[Entry], most: int) -> Iterator[Block]:
         ]
         for entry in kept
     ]
-    left_out = [Paragraph(f"{len(joined) - most:,} more are left out: see --html or --json.")] * (len(joined) > most)
+    blocks: list[Block] = [Table(("UTC", "", "What happened"), rows)]
+    if len(joined) > most:
+        blocks.append(Paragraph(f"{len(joined) - most:,} more are left out: see --html or --json."))
     title = f"{count(len(entries), 'event')} from {time.strftime('%Y-%m-%d', time.gmtime(entries[0].at))}"
     yield Heading("Timeline")
-    yield Folded(title, [Table(("UTC", "", "What happened"), rows), *left_out])
+    yield Folded(title, blocks)
 
 
 def _what(entry: Entry) -> Line:
-    parts: list[str | Span] = [Span(clip(mask(entry.command), 200), code=True), " "] * bool(entry.command)
+    parts: list[str | Span] = []
+    if entry.command:
+        parts += [Span(clip(mask(entry.command), 200), code=True), " "]
     if entry.kind == "check":
-        parts += [_result(entry.result), ": " * bool(entry.text)]
-    return [*parts, *_with_code(clip(mask(entry.text), 300)), *[Span(" (subagent)", "dim")] * bool(entry.agent)]
-
-
-def _with_code(message: str) -> list[Span]:
-    """firsthand's own messages put names in backticks."""
-    return [Span(piece, code=index % 2 == 1) for index, piece in enumerate(re.split("`([^`]+)`", message))]
-
-
-def _result(word: str) -> Span:
-    return Span(word, RESULT_TONES.get(word, "warn"))
+        parts.append(result(entry.result))
+        if entry.text:
+            parts.append(": ")
+    parts += with_code(clip(mask(entry.text), 300))
+    if entry.agent:
+        parts.append(Span(" (subagent)", "dim"))
+    return parts

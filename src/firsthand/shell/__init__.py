@@ -1,7 +1,6 @@
 """What a shell command line does. Nothing here touches a file, a process or the environment."""
 
 from firsthand.shell.analysis import Analysis, Call, Write
-from firsthand.shell.runners import TestRun, test_run
 from firsthand.shell.summary import explain
 
-__all__ = ["Analysis", "Call", "TestRun", "Write", "explain", "test_run"]
+__all__ = ["Analysis", "Call", "Write", "explain"]

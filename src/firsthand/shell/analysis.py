@@ -3,6 +3,10 @@
 from typing import Literal, NamedTuple
 
 Effect = Literal["reads", "writes", "unknown"]
+# What is gone after a write. An edit, an appended line and the source of a move lose nothing.
+# file: the contents of `path`, unless it is a folder.  tree: also all below it.
+# copy: the files that `sources` land on.  mirror: also those that `sources` lack.
+Loses = Literal["", "file", "tree", "copy", "mirror"]
 
 
 class Write(NamedTuple):
@@ -21,6 +25,10 @@ class Write(NamedTuple):
     glob: bool = False  # `path` is a pattern
     program: str = ""
     into: tuple[str, ...] = ()  # if `path` is a folder, the names (or patterns) that appear in it instead
+    loses: Loses = ""
+    sources: tuple[str | None, ...] = ()  # of a copy or a move, written as `path` is
+    spared: tuple[str, ...] = ()  # patterns that a copy leaves out
+    query: tuple[str, ...] = ()  # if `find` picks among what `path` covers: its expression, printing what it picks
 
 
 class Call(NamedTuple):
@@ -38,7 +46,7 @@ class Call(NamedTuple):
 
 class Analysis(NamedTuple):
     effect: Effect
-    reason: str
+    reason: str  # starts with "not analysed" if the line, or a script in it, was too long or too deep
     writes: tuple[Write, ...] = ()
     calls: tuple[Call, ...] = ()
     exit_hidden: bool = False

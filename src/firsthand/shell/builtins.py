@@ -3,27 +3,23 @@
 import re
 from collections.abc import Callable
 
-from firsthand.shell.expand import CWD, ERREXIT, PIPEFAIL, is_number
+from firsthand.argv.options import Options
+from firsthand.argv.values import Value, after, base_name, is_glob, join, known, literal, path_of, place
+from firsthand.shell.expand import CWD, ERREXIT, PIPEFAIL, is_number, is_powerful
 from firsthand.shell.flow import NEVER, Flow, Outcome
 from firsthand.shell.lexer import parse
-from firsthand.shell.options import Options
 from firsthand.shell.tree import Unsupported
-from firsthand.shell.values import Value, after, base_name, is_glob, join, known, literal, path_of, place
 
 _STACK = "(pushed)"
 EXPORTED = "(exported)"
 _SET_OPTIONS = {"e": "errexit", "u": "nounset", "x": "xtrace", "v": "verbose", "E": "errtrace", "C": "noclobber"}
 _QUIET_OPTIONS = {*_SET_OPTIONS.values(), "pipefail", "histexpand", "monitor"}
+_QUIET_ZSH_OPTIONS = ("nullglob", "match", "nomatch", "globdots", "clobber", "unset", "xtrace", "verbose")
 # Files that by convention only set variables. Any other sourced file may exit, or define a function.
 _ENVIRONMENT_FILES = r"activate(?:\.\w+)?|\.?env(?:rc|\.\w+)?|(?:conda|mamba|nvm|asdf)\.sh|\.(?:bashrc|zshrc|profile)"
 _HARMLESS_EXPORTS = (
     r"LC_\w+|LANG|LANGUAGE|TZ|TERM|COLUMNS|LINES|CI|NO_COLOR|(?:FORCE_|CLI)COLOR\w*|GREP_COLORS?|GH_REPO|"
     r"GIT_(?:OPTIONAL_LOCKS|TERMINAL_PROMPT|DIR|WORK_TREE)|PYTHON(?:WARNINGS|UNBUFFERED|DONTWRITEBYTECODE)|[a-z_][a-z0-9_]*"
-)
-# Variables that the shell obeys, or that are often exported already and choose what a program loads or runs.
-_POWERFUL = (
-    r"(?i:(?:cd|f)?path)|HOME|ENV|SHELL\w*|PS4|PROMPT\w*|GLOBIGNORE|EXECIGNORE|POSIXLY_CORRECT|TMPDIR|OPTIND|RANDOM|"
-    r"(?:LD|DYLD|GIT|GH|XDG|RIPGREP|GCONV|SSH)_\w+|BASH\w*|LESS\w*|\w*(?:PAGER|EDITOR|BROWSER|NULLCMD|_OPTIONS)|AWK\w*PATH"
 )
 
 
@@ -33,16 +29,8 @@ def harmless_export(name: str, value: str) -> bool:
     return re.fullmatch(_HARMLESS_EXPORTS, name) is not None and not is_powerful(name.lower())
 
 
-def is_powerful(name: str) -> bool:
-    return re.fullmatch(_POWERFUL, name) is not None
-
-
 class Builtins(Flow):
     """Each method takes the arguments and the facts so far. One that returns None just succeeds or fails."""
-
-    def doubt_assignment(self, name: str) -> None:
-        if is_powerful(name):
-            self.doubt(f"setting `{name}` can change what programs do")
 
     def assign(self, name: str, value: str | None) -> None:
         if not re.fullmatch(r"[A-Za-z_]\w*\+?", name):
@@ -100,6 +88,16 @@ class Builtins(Flow):
                 elif name not in _QUIET_OPTIONS and name not in ("H", "m"):
                     self.lose_track(facts, f"`set {word}`")
 
+    def set_zsh_options(self, args: list[str], facts: int, on: bool) -> None:
+        """zsh ignores case and underscores in an option's name, and a `no` in front turns it round."""
+        for word in args:
+            name = word.lower().replace("_", "")
+            plain = name.removeprefix("no")
+            if plain in ("errexit", "pipefail"):
+                self.store(ERREXIT if plain == "errexit" else PIPEFAIL, "on" if on == (name == plain) else "off")
+            elif plain not in _QUIET_ZSH_OPTIONS:
+                self.lose_track(facts, f"the option `{word[:40]}`")
+
     def _shopt(self, args: list[str], facts: int) -> None:
         if not set(args) <= {"-s", "-u", "-q", "globstar", "nullglob", "dotglob", "nocaseglob", "failglob", "extglob"}:
             self.lose_track(facts, "`shopt`")
@@ -122,8 +120,7 @@ class Builtins(Flow):
         return options.operands
 
     def _local(self, args: list[str], facts: int) -> None:
-        names = [word.partition("=")[0] for word in self._declare(args, facts)]
-        self.forget(names)
+        self.forget(word.partition("=")[0] for word in self._declare(args, facts))
 
     def _typeset(self, args: list[str], facts: int) -> None:
         self._declare(args, facts)
@@ -192,7 +189,8 @@ class Builtins(Flow):
             if len(args) > 1 and args[0] != "-":
                 self.apart(parse(args[0]), 0, "a `trap`")
             tidies = all(call.argv[0] in ("rm", "rmdir", "kill", "echo") for call in self.calls[first:])
-        except Unsupported:
+        except Unsupported as error:
+            self.pass_over(error, "a `trap`")
             tidies = False
         if not tidies or not all(map(literal, args[1:])) or "DEBUG" in args or (args and not known(args[0])):
             self.may_exit(facts, "a `trap`")
@@ -211,6 +209,8 @@ BUILTINS: dict[str, Builtin] = {
     "popd": Builtins._popd,
     "set": Builtins._set,
     "shopt": Builtins._shopt,
+    "setopt": lambda shell, args, facts: shell.set_zsh_options(args, facts, on=True),
+    "unsetopt": lambda shell, args, facts: shell.set_zsh_options(args, facts, on=False),
     "export": Builtins._export,
     "declare": Builtins._typeset,
     "typeset": Builtins._typeset,
@@ -234,6 +234,6 @@ BUILTINS: dict[str, Builtin] = {
     **dict.fromkeys(["((", "break", "continue", "shift"], lambda shell, args, facts: None),
     **{
         name: _unseen(name)
-        for name in ("eval", "alias", "enable", "hash", "return", "logout", "let", "getopts", "coproc", "setopt", "fc")
+        for name in ("eval", "alias", "enable", "hash", "return", "logout", "let", "getopts", "coproc", "fc")
     },
 }

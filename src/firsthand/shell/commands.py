@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from firsthand.argv.values import is_glob, join, known, literal, opaque, path_of, place
 from firsthand.shell.analysis import Call, Write
 from firsthand.shell.builtins import BUILTINS, EXPORTED, Builtins, harmless_export
 from firsthand.shell.expand import CWD, ERREXIT, PIPEFAIL
@@ -10,8 +11,8 @@ from firsthand.shell.flow import NEVER, Outcome
 from firsthand.shell.lexer import parse
 from firsthand.shell.rules import judge
 from firsthand.shell.rules.verdict import Inner, is_device
+from firsthand.shell.trace import Stage
 from firsthand.shell.tree import MAX_BYTES, MAX_DEPTH, TOO_DEEP, Redirect, Simple, Unsupported
-from firsthand.shell.values import is_glob, join, known, literal, path_of, place
 
 
 class Shell(Builtins):
@@ -24,7 +25,7 @@ class Shell(Builtins):
     def simple(self, node: Simple, facts: int, blame: str) -> Outcome:
         self.substituted = 0
         argv = [self.value(word) for word in node.words] if node.words[:1] == ["[["] else self.arguments(node.words)
-        stdin = self.redirect(node.redirects) if node.redirects else None
+        stdin, file, output = self.redirect(node.redirects)
         if not argv:
             for name, word in node.assignments:
                 self.assign(name, self.value(word))
@@ -39,30 +40,44 @@ class Shell(Builtins):
             if not harmless_export(name, env[name]) and (name, argv[0]) != ("IFS", "read"):
                 self.doubt(f"setting `{name}` can change what `{argv[0][:40]}` does")
         before = dict(self.state) if node.redirects and argv[0] in BUILTINS else None
+        first = len(self.pipelines)
         success, failure = self._run(argv, env, self.cwd, stdin, facts, blame, True)
+        if node.redirects:
+            self.connect(first, file, output)
         if before is not None and not all(redirect.target in ("/dev/null", "1", "2") for redirect in node.redirects):
             self.forget(name for name, value in self.state.items() if before.get(name) is not value)
         # A redirect that fails keeps even `true` or `exit` from running.
         return success, failure & facts if node.redirects else failure
 
-    def redirect(self, redirects: Iterable[Redirect]) -> str | None:
-        """Record the writes, and return the text given as input."""
-        stdin = None
+    def redirect(self, redirects: Iterable[Redirect]) -> tuple[str | None, str | None, str]:
+        """Record the writes. Return the text given as input, and the `input` and `output` of a `Stage`."""
+        stdin: str | None = None
+        file: str | None = None
+        output = "shown"
         for redirect in redirects:
-            operator = redirect.operator
+            operator, descriptor = redirect.operator, redirect.descriptor
             if operator.startswith("<<"):
                 text = self.value(redirect.target)
-                stdin = text if redirect.descriptor in ("", "0") else stdin
+                if descriptor in ("", "0"):
+                    stdin, file = text, opaque(operator)
                 continue
+            if operator.endswith("!"):
+                self.doubt(f"`{operator}` is a redirect in zsh, and writes another file in bash")
             for target in self.arguments([redirect.target]):
+                if operator.startswith("<") and descriptor in ("", "0"):
+                    file = target if operator == "<" else opaque(operator)
+                elif descriptor in ("", "1"):
+                    output = "errors" if (operator, target) == (">&", "2") else "hidden"
                 if target.startswith(("/dev/tcp/", "/dev/udp/")):
                     self.doubt("a redirect opens a network connection")
                 elif operator in ("<", "<&") or is_device(target):
                     continue
                 # `2>&1` copies a descriptor and creates no file.
                 elif operator != ">&" or not (target.rstrip("-").isdigit() or target == "-"):
-                    self.writes.append(Write("file", path_of(target), self.cwd, is_glob(target), operator))
-        return stdin
+                    write = Write("file", path_of(target), self.cwd, is_glob(target), operator)
+                    keeps = ">>" in operator or operator == "<>"
+                    self.writes.append(write if keeps else write._replace(loses="file"))
+        return stdin, file, output
 
     def _run(
         self,
@@ -76,7 +91,7 @@ class Shell(Builtins):
     ) -> Outcome:
         """`own` says that the shell itself looks the name up, so that it may be a builtin or a function."""
         name = argv[0]
-        index = len(self.calls)
+        index, first = len(self.calls), len(self.pipelines)
         plain = not self.appended and all(literal(word) or (known(word) and "$" not in word) for word in argv)
         variables = tuple((key, str(value)) for key, value in env.items())
         call = Call(tuple(map(str, argv)), "unknown", cwd, variables, plain, False, blame, str(stdin or ""))
@@ -84,6 +99,7 @@ class Shell(Builtins):
         if own and (name in self.functions or expands):
             self.calls.append(call._replace(hidden_by=f"`{name[:40]}` being a function or an expansion"))
             self.lose_track(facts, f"`{name[:40]}`")
+            self.prints(first, Stage([], cwd))
             return facts, facts
         if own and name in BUILTINS:
             self.calls.append(call)
@@ -91,6 +107,7 @@ class Shell(Builtins):
             outcome = BUILTINS[name](self, argv[1:], facts) or (facts, facts)
             self.calls[index] = call._replace(effect="unknown" if self.reason else "reads")
             self.reason = earlier or self.reason
+            self.prints(first, Stage(argv, cwd))
             return outcome[0] | 1 << index, outcome[1]
         verdict = judge(argv, stdin)
         if verdict.effect == "unknown":
@@ -103,7 +120,11 @@ class Shell(Builtins):
             success |= 1 << index
         for inner in verdict.inner:
             inside = self._inner(inner, env, cwd, stdin, facts, inner.hides or blame, own)
-            success |= 0 if inner.hides else inside
+            if not inner.hides:
+                success |= inside
+        # A wrapper prints what its command does, unless it hands that more arguments.
+        if not verdict.transparent or any(inner.appends for inner in verdict.inner):
+            self.prints(first, Stage(argv, cwd))
         if own and name == "exec" and len(argv) > 1:
             self.may_exit(success, "an `exec` before it")
             return NEVER, NEVER
@@ -136,7 +157,8 @@ class Shell(Builtins):
         try:
             tree = parse(str(inner.script), self.depth)
         except Unsupported as error:
-            self.doubt(f"in a nested script, {error}")
+            self.pass_over(error, "a nested script")
+            self.prints(len(self.pipelines), Stage([], cwd))
             return facts
         state = {**env, **{EXPORTED + name: "on" for name in env}, **{str(n): v for n, v in enumerate(inner.argv)}}
         state[CWD] = place(cwd, rooted=cwd[0] in "~$") if cwd else ""

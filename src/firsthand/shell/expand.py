@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from firsthand.shell.options import Options
+from firsthand.argv.options import Options
+from firsthand.argv.values import Value, is_glob, join, known, may_be_option, opaque, path_of, place
 from firsthand.shell.tree import Node, Part, Simple, Unsupported, Word, spelling
-from firsthand.shell.values import Value, is_glob, join, known, may_be_option, opaque, path_of, place
 
 MAX_BRACE_WORDS = 256
 MAX_VARIABLES = 256
@@ -14,6 +14,11 @@ MAX_VALUE_LENGTH = 16 * 1024
 _FOLDERS = {"HOME": "~", "TMPDIR": "$TMPDIR"}
 # Commands whose output is a number, a hash or an absolute path, and so never an option.
 _PRINTS_OPERAND = (["git", "merge-base"], ["git", "rev-parse", "HEAD"], ["nproc"], ["go", "env", "GOMODCACHE"])
+# Variables that the shell obeys, or that are often exported already and choose what a program loads or runs.
+_POWERFUL = (
+    r"(?i:(?:cd|f)?path)|HOME|ENV|SHELL\w*|PS4|PROMPT\w*|GLOBIGNORE|EXECIGNORE|POSIXLY_CORRECT|TMPDIR|OPTIND|RANDOM|"
+    r"(?:LD|DYLD|GIT|GH|XDG|RIPGREP|GCONV|SSH)_\w+|BASH\w*|LESS\w*|\w*(?:PAGER|EDITOR|BROWSER|NULLCMD|_OPTIONS)|AWK\w*PATH"
+)
 # The state of a shell is one mapping, so that one merge handles branches. These keys cannot be variable names.
 CWD, ERREXIT, PIPEFAIL = "(cwd)", "(errexit)", "(pipefail)"
 
@@ -23,13 +28,15 @@ class Expander:
         self.state: dict[str, str] = {CWD: "."}  # a name that is absent or `opaque` has an unknown value
         self.assigned: list[str] = []
         self.expanded = 0
+        self.reason = ""  # why the line is not proven to only read
         self.last_success = 0  # the calls that succeeded if `$?` is 0
+        self.last_stages: list[int] = []  # the same for each status in zsh's `$pipestatus`
 
     def substitute(self, body: Node) -> None:
         raise NotImplementedError
 
     def doubt(self, reason: str) -> None:
-        raise NotImplementedError
+        self.reason = self.reason or reason
 
     @property
     def cwd(self) -> str | None:
@@ -63,6 +70,11 @@ class Expander:
         return word if isinstance(word, str) else self._fields(word, split=False)[0]
 
     def _fields(self, parts: tuple[Part, ...], split: bool) -> list[str]:
+        if self.last_stages and (found := re.fullmatch(r"\$\{?pipestatus\[([1-9])\]\}?", spelling(parts))):
+            status = _number(found[0])
+            if parts[0].kind != "text" and int(found[1]) <= len(self.last_stages):
+                status.facts = self.last_stages[int(found[1]) - 1]
+            return [status]
         values = [part.text if part.kind == "text" else self._resolve(part) for part in parts]
         loose = [split and not part.quoted for part in parts]
         if len(parts) == 1 and isinstance(only := values[0], Value) and (only.numeric or not loose[0]):
@@ -134,7 +146,8 @@ class Expander:
         return _number(part.text)
 
     def doubt_assignment(self, name: str) -> None:
-        raise NotImplementedError
+        if is_powerful(name):
+            self.doubt(f"setting `{name}` can change what programs do")
 
     def _output(self, body: Node) -> str | None:
         """What a substitution prints, for the few commands where that is known."""
@@ -171,6 +184,10 @@ def temporary_path(args: list[str]) -> str | None:
     else:
         path = path_of(template)
     return None if path is None else place(path, rooted=path[0] in "~$")
+
+
+def is_powerful(name: str) -> bool:
+    return re.fullmatch(_POWERFUL, name) is not None
 
 
 def is_number(value: str) -> bool:

@@ -2,19 +2,34 @@
 
 Every call has one bit. Walking a node turns the calls known to have succeeded before it into an `Outcome`: those known
 to have succeeded if the node exits 0, and if it does not. Where paths meet, only what holds on both is kept.
+
+The same walk lists the pipelines whose output reaches the agent. A command appends its own, and each construct around
+it amends those from its `first` on: a pipe joins them, a condition makes them uncertain, a substitution drops them.
 """
 
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from typing import TypeAlias
 
+from firsthand.argv.values import Value, is_glob, known, opaque
 from firsthand.shell.analysis import Call, Write
 from firsthand.shell.expand import CWD, ERREXIT, PIPEFAIL, Expander
-from firsthand.shell.tree import MAX_COMMANDS, TOO_MANY, Compound, Node, Redirect, Simple, Unsupported, spelling
-from firsthand.shell.values import Value, is_glob, known, opaque
+from firsthand.shell.trace import Pipeline, Stage
+from firsthand.shell.tree import (
+    MAX_COMMANDS,
+    TOO_DEEP,
+    TOO_MANY,
+    Compound,
+    Node,
+    Redirect,
+    Simple,
+    Unsupported,
+    spelling,
+)
 
 Outcome: TypeAlias = tuple[int, int]
 NEVER = -1  # every bit: anything holds on a path that is never taken
-MAX_UNROLLED = 32
+MAX_UNROLLED = 64
 _CONDITIONS = ("test", "[", "[[", "((", "false", "grep", "which", "command")
 
 
@@ -23,22 +38,44 @@ class Flow(Expander):
         super().__init__()
         self.calls: list[Call] = []  # `hidden_by` holds what would be to blame, should the status prove hidden
         self.writes: list[Write] = []
-        self.reason = ""  # why the line is not proven to only read
+        self.pipelines: list[Pipeline] = []
+        self.unread = ""  # why a part of it was too much to analyse
         self.functions: set[str] = set()
         self.exits = NEVER  # what holds wherever this shell may already have exited 0
         self.early_exit = ""
         self.tested = False  # in a condition, where `set -e` does not apply
         self.substituted = 0  # the success of the latest substitution
         self.steps = 0
+        self.stages: list[int] = []  # the success of each command in the latest pipeline
 
     def simple(self, node: Simple, facts: int, blame: str) -> Outcome:
         raise NotImplementedError
 
-    def redirect(self, redirects: Iterable[Redirect]) -> str | None:
+    def redirect(self, redirects: Iterable[Redirect]) -> tuple[str | None, str | None, str]:
         raise NotImplementedError
 
-    def doubt(self, reason: str) -> None:
-        self.reason = self.reason or reason
+    def prints(self, first: int, *stages: Stage) -> None:
+        """One pipeline stands for all from `first` on."""
+        self.pipelines[first:] = [Pipeline(list(stages), len(self.writes))]
+
+    def connect(self, first: int, file: str | None, output: str) -> None:
+        """Apply a command's redirects to what it printed."""
+        printed = self.pipelines[first:]
+        if file is not None and len(printed) == 1 and printed[0].stages[0].input is None:
+            printed[0].stages[0].input = file
+        for pipeline in printed:
+            if pipeline.stages[-1].output == "shown":
+                pipeline.stages[-1].output = output
+
+    def _may_skip(self, first: int) -> None:
+        for pipeline in self.pipelines[first:]:
+            pipeline.certain = False
+
+    def pass_over(self, error: Unsupported, where: str) -> None:
+        """Go on after a part that is not analysed, since what stands around it may still be refused."""
+        self.doubt(f"in {where}, {error}")
+        if str(error) in (TOO_DEEP, TOO_MANY):
+            self.unread = f"in {where}, {error}"
 
     def may_exit(self, facts: int, cause: str) -> None:
         self.exits &= facts
@@ -62,6 +99,7 @@ class Flow(Expander):
     def apart(self, node: Node, facts: int, blame: str, state: dict[str, str] | None = None) -> int:
         """Walk in a shell of its own, and return what holds if that shell exits 0."""
         saved = self.state, self.exits, self.assigned
+        self.last_stages = []
         self.state, self.exits, self.assigned = dict(self.state) if state is None else state, NEVER, []
         success = self.walk(node, facts, blame)[0] & self.exits
         self.state, self.exits, self.assigned = saved
@@ -69,8 +107,9 @@ class Flow(Expander):
         return success
 
     def substitute(self, body: Node) -> None:
-        self.last_success = 0
+        first, self.last_success = len(self.pipelines), 0
         self.substituted = self.apart(body, 0, "a substitution", {**self.state, ERREXIT: "off"})
+        del self.pipelines[first:]
 
     def forget(self, names: Iterable[str]) -> None:
         for name in list(names):
@@ -90,10 +129,13 @@ class Flow(Expander):
 
     def _sequence(self, node: Compound, facts: int, blame: str) -> Outcome:
         success, failure = facts, NEVER
+        stages: list[int] = []
         for index, child in enumerate(node.children, 1):
             later = f"`{_name(node.children[index])}` running after it" if index < len(node.children) else blame
+            self.last_stages = stages if isinstance(child, Simple) else []
             success, failure = self.walk(child, success & failure, later)
-            self.last_success = success
+            self.last_success, self.last_stages = success, []
+            stages = self.stages if isinstance(child, Compound) and child.kind == "pipeline" else []
         return success, failure
 
     def _chain(self, node: Compound, facts: int, blame: str) -> Outcome:
@@ -103,7 +145,9 @@ class Flow(Expander):
         success, failure = self._test(node.children[0], facts, blames.pop())
         skipped: list[dict[str, str]] = []  # the states in which the rest may have been skipped
         previous, mark = None, 0
-        for operator, child in zip(node.words, node.children[1:], strict=True):
+        certain = True
+        for operator, (earlier, child) in zip(node.words, pairwise(node.children), strict=True):
+            first = len(self.pipelines)
             walk = self._test if len(blames) > 1 else self.walk
             if previous not in (None, operator):
                 self._settle(skipped, node)
@@ -122,6 +166,9 @@ class Flow(Expander):
                 success &= succeeded
                 if succeeded == failure == NEVER:
                     self.state = before
+            certain = certain and operator == "&&" and isinstance(earlier, Simple) and _name(earlier) == "cd"
+            if not certain:
+                self._may_skip(first)
         self._settle(skipped, node)
         return success, failure
 
@@ -140,22 +187,39 @@ class Flow(Expander):
     def _pipeline(self, node: Compound, facts: int, blame: str) -> Outcome:
         pipefail = self.is_set(PIPEFAIL)
         piped = blame if pipefail else f"a pipe into `{_name(node.children[-1])}`"
-        success = facts
+        success, first = facts, len(self.pipelines)
+        stages: list[Stage] = []
+        successes = []
         for child in node.children[:-1]:
             self.last_success = 0
-            stage = self.apart(child, facts, piped)
-            success |= stage if pipefail else 0
+            passed = self.apart(child, facts, piped)
+            successes.append(passed)
+            if pipefail:
+                success |= passed
+            stages += self._take_stages(first)
         # zsh, and bash with `lastpipe`, run the last stage in the shell itself.
         state = dict(self.state)
-        success |= self.apart(node.children[-1], facts, blame, state)
+        self.stages = [*successes, self.apart(node.children[-1], facts, blame, state)]
+        success |= self.stages[-1]
         self.forget(name for name, value in state.items() if self.state.get(name) is not value)
+        self.prints(first, *stages, *self._take_stages(first))
         return success, facts
+
+    def _take_stages(self, first: int) -> list[Stage]:
+        """What one command of a pipeline printed, if that is itself one pipeline that runs once."""
+        printed = self.pipelines[first:]
+        del self.pipelines[first:]
+        if len(printed) == 1 and printed[0].certain and printed[0].repeated_for is None:
+            return printed[0].stages
+        return [Stage([], None)]
 
     def _subshell(self, node: Compound, facts: int, blame: str) -> Outcome:
         return self.apart(node.children[0], facts, blame), facts
 
     def _background(self, node: Compound, facts: int, blame: str) -> Outcome:
+        first = len(self.pipelines)
         self.apart(node.children[0], facts, "`&`, which runs it in the background")
+        self.prints(first, Stage([], None))
         return facts, facts
 
     def _not(self, node: Compound, facts: int, blame: str) -> Outcome:
@@ -163,14 +227,16 @@ class Flow(Expander):
         return failure, success
 
     def _redirected(self, node: Compound, facts: int, blame: str) -> Outcome:
-        self.redirect(node.redirects)
+        _, file, output = self.redirect(node.redirects)
+        first = len(self.pipelines)
         success, failure = self.walk(node.children[0], facts, blame)
+        self.connect(first, file, output)
         # Under `set -e` too, bash goes on when a compound command's redirect fails.
         return success, failure & facts
 
     def _if(self, node: Compound, facts: int, blame: str) -> Outcome:
         success = failure = NEVER
-        ends = []
+        ends, first = [], len(self.pipelines)
         for condition, body in zip(node.children[::2], node.children[1::2], strict=False):
             passed, facts = self._test(condition, facts, "an `if`")
             before, self.last_success = dict(self.state), 0
@@ -181,13 +247,16 @@ class Flow(Expander):
         outcome = self.walk(node.children[-1], facts, "an `if`") if len(node.children) % 2 else (facts, NEVER)
         for state in ends:
             self._merge(state)
+        self._may_skip(first)
         return success & outcome[0], failure & outcome[1]
 
     def _case(self, node: Compound, facts: int, blame: str) -> Outcome:
         for word in node.words:
             self.value(word)
+        first = len(self.pipelines)
         for child in node.children:
             self.perhaps(child, facts, "a `case`")
+        self._may_skip(first)
         return facts, facts
 
     def _function(self, node: Compound, facts: int, blame: str) -> Outcome:
@@ -196,7 +265,9 @@ class Flow(Expander):
         self.functions.add(name)
         if name.startswith("command_not_found_handle"):
             self.may_exit(facts, f"the function `{name}`")
+        first = len(self.pipelines)
         self.apart(node.children[0], facts, "a function", {CWD: self.state[CWD]})
+        del self.pipelines[first:]
         return facts, facts
 
     def perhaps(self, node: Node, facts: int, blame: str, counter: str = "") -> bool:
@@ -213,11 +284,14 @@ class Flow(Expander):
 
     def _repeat(self, body: Node, facts: int, name: str = "", value: str | None = None) -> None:
         """A second pass starts from what the first one left, and so stands for all later ones."""
-        while True:
+        first, changed = len(self.pipelines), True
+        while changed:
+            del self.pipelines[first:]
             if name:
                 self.store(name, value)
-            if not self.perhaps(body, facts, "a loop", name):
-                return
+            changed = self.perhaps(body, facts, "a loop", name)
+        for pipeline in self.pipelines[first:]:
+            pipeline.repeated_for = value or ""
 
     def _while(self, node: Compound, facts: int, blame: str) -> Outcome:
         tested, self.tested = self.tested, True

@@ -4,53 +4,55 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from firsthand.shell.analysis import Analysis, Call, Write
-from firsthand.shell.options import Options
+from firsthand.argv.options import Options
+from firsthand.argv.values import base_name
+from firsthand.shell import services
+from firsthand.shell.analysis import Analysis, Call
+from firsthand.shell.losses import losses, spelled
+from firsthand.shell.remote import Remote, remote_of
 from firsthand.shell.rules.git import GLOBAL
-from firsthand.shell.values import base_name
+from firsthand.shell.sql import Script, script_of
+from firsthand.shell.summary import explain
 
-# These take a file, and without one work in memory.
-FILE_DATABASES = ("sqlite3", "duckdb")
-DATABASE_CLIENTS = (*FILE_DATABASES, "psql", "pgcli", "mysql", "mariadb", "mycli", "sqlcmd", "clickhouse-client")
-CARRIERS = ("docker", "podman", "docker-compose", "kubectl")
-REMOVERS = ("rm", "grm")
+MOST_HOPS = 3
 _GIT = "-bBcemos= --source= --exclude= --push-option= --repo= --orphan= --message="
-_KUBECTL = "-nslv= --namespace= --context= --kubeconfig= --cluster= --user= --server= --as= --token= --request-timeout="
-_TAKES_A_VALUE = ("-c", "-s", "-cmd", "-init", "-separator", "-newline", "-nullvalue", "-f")
 _EVERY_CHANGE = r"git (?:diff(?: HEAD)? --name-only(?: HEAD)?|ls-files (?:-m|--modified))(?: -z)?"
 _EXCLUSION = r":(?:[!^]|\(exclude\))"
-_SQL_TEXT = r"""'(?:[^']|'')*'|"[^"]*"|--[^\n]*|/\*[\s\S]*?\*/"""
-_SQL_LOSS = (
-    r"(?i)\s*(?:DROP\s+(?:TABLE|DATABASE|SCHEMA|OWNED)\b|TRUNCATE\s+\S|ALTER\s+TABLE\s.*\sDROP\s+"
-    r"(?!(?:CONSTRAINT|DEFAULT|NOT|INDEX|KEY|PRIMARY|FOREIGN|CHECK|IDENTITY|EXPRESSION)\b))"
-)
+_WHOLE_MACHINE = r"[^/:]+:(?:~?/?|\./?|/(?:home|Users)/[^/]+/?|/root/?)"
+_KEEPS_COMMITS = ("merge", "push", "tag", "cherry-pick", "rebase", "checkout", "switch", "branch", "bundle")
+
+# certain: whatever the files.  tracked, untracked, ignored: if such files under `paths` hold somebody's work.
+# database: unless the one file in `paths` is a scratch file.  remote: unless the folder in `paths` is, by its name.
+# stash, branch: if those in `paths` (none: every stash) hold what is nowhere else.  reflog: unless it is the agent's.
+Loses = Literal["certain", "tracked", "untracked", "ignored", "database", "remote", "stash", "branch", "reflog"]
 
 
 class Hazard(NamedTuple):
     what: str
     instead: str  # the safe form
-    # certain: whatever the files.  tracked, untracked: if such files under `paths` hold uncommitted work.
-    # database: unless the one file in `paths` is a scratch file.
-    loses: Literal["certain", "tracked", "untracked", "database"] = "certain"
+    loses: Loses = "certain"
     paths: tuple[str, ...] = ()  # pathspecs; none for the whole repository
     cwd: str | None = "."
     spared: tuple[str, ...] = ()  # pathspecs that it leaves out
     unless_branch: str = ""  # git takes this word for a branch, if there is one, rather than for a path
     only_if_path: str = ""  # if this word is a path and no branch, nothing else is touched
     from_index: bool = False  # staged work survives
+    enters_folders: bool = True  # False if it leaves alone the folders that git does not track
+    names: tuple[str, ...] = ()  # all that it removes, as `creations` names things; none if that is not known
+    within: tuple[str, ...] = ()  # things that may hold all that it removes
+    place: str = ""  # the machine or container, if it runs in another
 
 
-def hazards(analysis: Analysis) -> Iterator[Hazard]:
+def hazards(analysis: Analysis, hops: int = 0) -> Iterator[Hazard]:
     safe: dict[str | None, set[str]] = {}  # by folder: what this line has put away so far
     for index, call in enumerate(analysis.calls):
-        program, args, earlier = base_name(call.argv[0]), call.argv[1:], analysis.calls[:index]
+        args, earlier = call.argv[1:], analysis.calls[:index]
         if call.effect == "reads" or "--help" in args:
             continue
-        if program != "git":
-            if found := _service(program, args) or _database(call, earlier):
-                yield found
+        if base_name(call.argv[0]) != "git":
+            yield from _beside_git(call, earlier, hops)
             continue
-        verb, *rest = Options(args, GLOBAL, in_order=True).operands or [""]
+        verb, *rest = _git_words(call)
         if not call.literal and (feeder := _feeder(earlier)) and re.fullmatch(_EVERY_CHANGE, " ".join(feeder.argv)):
             rest.append(":/")
         options = Options([":/" if re.fullmatch(rf"\$\({_EVERY_CHANGE}\)", word) else word for word in rest], _GIT)
@@ -61,23 +63,129 @@ def hazards(analysis: Analysis) -> Iterator[Hazard]:
         elif (found := _git(verb, options)) and found.loses not in saved | safe.get(".", set()):
             same_index = all(each.effect == "reads" for each in earlier)
             yield found._replace(cwd=cwd, from_index=found.from_index and same_index)
+        if found := _ignored_files(verb, options) or _refs(verb, options, call, earlier):
+            yield found._replace(cwd=cwd)
         safe[cwd] = _put_away(verb, options, saved, cwd)
 
 
-def folder_removals(analysis: Analysis) -> list[Write]:
-    """What `rm -r` takes away, and not what a plain `rm` on the same line does."""
-    named: dict[bool, set[str]] = {True: set(), False: set()}
-    for call in analysis.calls:
-        if base_name(call.argv[0]) in REMOVERS:
-            options = Options(call.argv[1:], "")
-            named[options.has("-r", "-R", "--recursive")].update(options.operands)
-    return [
-        write
-        for write in (analysis.writes if named[True] else ())
-        if write.kind == "remove"
-        and base_name(write.program) in REMOVERS
-        and write.path not in named[False] - named[True]
-    ]
+def creations(analysis: Analysis, hops: int = 0) -> Iterator[str]:
+    """What is not a file here, and is new if the line exits 0: "database shop", "host box: folder ~/trial"."""
+    for index, call in enumerate(analysis.calls):
+        if call.effect == "reads" or not call.status_shown:
+            continue
+        piped = _piped(analysis.calls[:index])
+        yield from services.created(call)
+        if script := script_of(call, piped):
+            yield from script.created
+        if hops < MOST_HOPS and (remote := remote_of(call, piped)):
+            yield from (f"{remote.place}: {name}" for name in creations(explain(remote.command), hops + 1))
+        # These fail if the folder is there already.
+        if hops and (call.argv[:2] == ("git", "clone") or (call.argv[0] == "mkdir" and "-p" not in call.argv)):
+            made = (write for write in analysis.writes if write.program == call.argv[0] and write.path in call.argv)
+            yield from (f"folder {spelled(write.cwd, write.path)}" for write in made)
+
+
+def _beside_git(call: Call, earlier: Sequence[Call], hops: int) -> Iterator[Hazard]:
+    piped = _piped(earlier)
+    if use := services.use_of(call):
+        instead = use.service.instead.format(program=use.program)
+        yield Hazard(f"this `{use.program}` command {use.service.what}", instead, names=use.names)
+    elif script := script_of(call, piped):
+        yield from _database(script, call.cwd)
+    elif hops < MOST_HOPS and (remote := remote_of(call, piped)):
+        yield from _elsewhere(remote, hops + 1)
+    elif base_name(call.argv[0]) == "rsync" and re.fullmatch(_WHOLE_MACHINE, call.argv[-1]):
+        options = Options(call.argv[1:], "-ef=")
+        mirrors = any(name.startswith("--del") for name, _ in options.given) and call.argv[-2].endswith(("/", "."))
+        if mirrors and not options.has("-n", "--dry-run"):
+            yield Hazard(f"`rsync --delete` would empty {call.argv[-1]}", "Leave out `--delete`, or name a folder.")
+
+
+def _database(script: Script, cwd: str | None) -> Iterator[Hazard]:
+    if not script.lost or script.file == "":
+        return
+    found = Hazard(
+        f"DROP, TRUNCATE or DELETE without WHERE through `{script.client}` loses data",
+        "Rename the table or name the rows instead, or ask the user to run it.",
+        names=script.lost,
+        within=tuple(f"database {base_name(word)}" for word in script.connection),
+    )
+    yield found._replace(loses="database", paths=(script.file,), cwd=cwd) if script.file else found
+
+
+def _elsewhere(remote: Remote, hops: int) -> Iterator[Hazard]:
+    analysis = explain(remote.command)
+    found = list(hazards(analysis, hops))
+    for write in losses(analysis):
+        path = spelled(write.cwd, write.path) or ""
+        if write.loses == "tree" and not write.query and "$" not in path[1:]:
+            parts = path.split("/")
+            holders = tuple("folder " + "/".join(parts[: count + 1]) for count in range(len(parts)))
+            instead = "Move it aside with `mv`, or ask the user to run it."
+            found.append(Hazard(f"`{write.program}` would remove {path}", instead, "remote", (path,), within=holders))
+    for hazard in found:
+        if remote.is_lasting or hazard.loses == "certain":
+            yield hazard._replace(
+                names=tuple(f"{remote.place}: {name}" for name in hazard.names),
+                within=(remote.place, *(f"{remote.place}: {name}" for name in hazard.within)),
+                place=hazard.place or remote.place,
+            )
+
+
+def _git_words(call: Call) -> list[str]:
+    return Options(call.argv[1:], GLOBAL, in_order=True).operands or [""]
+
+
+def _ignored_files(verb: str, options: Options) -> Hazard | None:
+    if verb != "clean" or not options.has("-x", "-X") or not options.has("-f", "--force"):
+        return None
+    if options.has("-n", "--dry-run", "-i", "-h"):
+        return None
+    return Hazard(
+        "git clean -x",
+        "",
+        "ignored",
+        tuple(options.operands) or (".",),
+        spared=tuple(pattern.lstrip("!") for pattern in options.values("-e", "--exclude")),
+        enters_folders=options.has("-d") or bool(options.operands),
+    )
+
+
+def _refs(verb: str, options: Options, call: Call, earlier: Sequence[Call]) -> Hazard | None:
+    words = options.operands
+    before = [(each, _git_words(each)) for each in earlier if each.argv[0] == "git" and each.effect != "reads"]
+    if verb == "stash" and words[:1] == ["clear"]:
+        instead = "Drop only your own, with `git stash drop stash@{N}`."
+        return Hazard("`git stash clear` drops every stash", instead, "stash")
+    if verb == "stash" and words[:1] == ["drop"]:
+        # After these it is another stash, or one that has been applied. A `pop` that fails leaves it, and the risk.
+        for each, (other, *rest) in before:
+            if other == "stash" and rest[:1] != ["pop"] and (each.status_shown or not call.status_shown):
+                return None
+        instead = "Keep it until `git stash apply` has brought its changes back, or ask the user."
+        return Hazard("`git stash drop`", instead, "stash", tuple(words[1:2]) or ("0",))
+    if verb == "reflog" and words[:1] in (["expire"], ["drop"]) and not options.has("-n", "--dry-run"):
+        return Hazard("expiring the reflog takes the way back to lost commits", "Leave it to `git gc`.", "reflog")
+    if verb == "gc" and any(re.match(r"(?i)gc\..*reflogexpire\w*=(?!never)", word) for word in call.argv):
+        return Hazard("expiring the reflog takes the way back to lost commits", "Use a plain `git gc`.", "reflog")
+    if verb == "update-ref" and options.has("-d"):
+        words = [word.removeprefix("refs/heads/") for word in words[:1] if word.startswith("refs/heads/")]
+    elif verb != "branch" or options.has("-r", "--remotes") or not _forces_deletion(options):
+        return None
+    kept = {
+        word
+        for _, (other, *rest) in before
+        if other in _KEEPS_COMMITS and not {"-d", "-D", "--delete"}.intersection(rest)
+        for word in rest
+        if other not in ("checkout", "switch") or word != rest[0]
+    }
+    if branches := tuple(word for word in words if word not in kept):
+        return Hazard("deleting the branch", "Rename it with `git branch -m`, or ask the user.", "branch", branches)
+    return None
+
+
+def _forces_deletion(options: Options) -> bool:
+    return options.has("-D") or (options.has("-d", "--delete") and options.has("-f", "--force"))
 
 
 def _put_away(verb: str, options: Options, saved: set[str], cwd: str | None) -> set[str]:
@@ -85,7 +193,9 @@ def _put_away(verb: str, options: Options, saved: set[str], cwd: str | None) -> 
     if verb == "stash" and action in (["pop"], ["apply"]):
         return set()
     if verb == "stash" and (options.operands in ([], ["push"]) or action == ["save"]):
-        return saved | {"stashed", "tracked", *["untracked"] * options.has("-u", "-a", "--include-untracked", "--all")}
+        if options.has("-u", "-a", "--include-untracked", "--all"):
+            return saved | {"stashed", "tracked", "untracked"}
+        return saved | {"stashed", "tracked"}
     everything = (options.operands, cwd) == (["."], ".") or (options.has("-A", "--all") and not options.operands)
     if verb == "add" and everything:
         return saved | {"staged", "untracked"}
@@ -120,9 +230,7 @@ def _git(verb: str, options: Options) -> Hazard | None:
         no_source = verb == "restore" or options.separator == 0 or ambiguous
         from_index = no_source and not options.has("-s", "--source", "-S", "--staged")
         found = Hazard(f"`git {verb}`", instead, "tracked", paths, spared=spared, from_index=from_index)
-        return found._replace(unless_branch=words[0] * ambiguous)
-    if verb == "stash" and options.operands[:1] == ["clear"]:
-        return Hazard("`git stash clear` drops every stash", "Drop only your own, with `git stash drop stash@{N}`.")
+        return found._replace(unless_branch=words[0]) if ambiguous else found
     plus = any(word.startswith("+") for word in options.operands)
     if verb == "push" and (forced or plus or options.has("--mirror")):
         # Each of these overrides a lease that is given beside it.
@@ -131,60 +239,12 @@ def _git(verb: str, options: Options) -> Hazard | None:
     return None
 
 
-def _service(program: str, args: Sequence[str]) -> Hazard | None:
-    if {"-h", "-help"}.intersection(args) and program != "dropdb":  # there, `-h` names the server
-        return None
-    if program in ("terraform", "tofu", "terragrunt"):
-        verbs = [word for word in args if not word.startswith("-") and word not in ("run", "run-all")][:1]
-        destroys = any(re.fullmatch("--?destroy(=true)?", word) for word in args)
-        if verbs == ["destroy"] or (verbs == ["apply"] and destroys):
-            return Hazard(f"`{program} destroy` removes infrastructure", f"Show the user `{program} plan -destroy`.")
-    if program in ("kubectl", "oc"):
-        options = Options(args, _KUBECTL)
-        if options.operands[:1] == ["delete"] and options.value("--dry-run") in (None, "none"):
-            return Hazard(
-                f"`{program} delete` removes live resources", "Show the user the same with `--dry-run=client`."
-            )
-    if program == "dropdb" and not {"-V", "--version"}.intersection(args):
-        return Hazard("`dropdb` loses data", "Rename the database instead, or ask the user to run it.")
-    return None
-
-
-def _database(call: Call, earlier: Sequence[Call]) -> Hazard | None:
-    names = list(map(base_name, call.argv if base_name(call.argv[0]) in CARRIERS else call.argv[:1]))
-    client = next((name for name in names if name in DATABASE_CLIENTS), None)
-    if client is None:
-        return None
-    args = call.argv[names.index(client) + 1 :]
-    texts = [call.stdin, *(re.sub(r"^(-[ceQ]|--\w+=)", "", word) for word in args)]
-    if (feeder := _feeder(earlier)) and feeder.argv[0] in ("echo", "printf", "cat"):
-        texts += [feeder.stdin, *(word.replace("\\n", "\n") for word in feeder.argv[1:])]
-    if not any(map(_loses_rows, texts)):
-        return None
-    what, instead = (
-        f"DROP or TRUNCATE through `{client}` loses data",
-        "Rename the table instead, or ask the user to run it.",
-    )
-    if client not in FILE_DATABASES:
-        return Hazard(what, instead)
-    operands = (word for before, word in zip(("", *args), args, strict=False) if before not in _TAKES_A_VALUE)
-    file = next((word for word in operands if not word.startswith("-")), "")
-    if file in ("", ":memory:"):
-        return Hazard(what, instead) if re.search(r"(?i)\.open\s|\battach\s", " ".join(texts)) else None
-    return Hazard(what, instead, "database", (file,), call.cwd)
-
-
-def _loses_rows(script: str) -> bool:
-    """A table that the same script made holds nobody's data."""
-    made = set()
-    for statement in re.sub(_SQL_TEXT, lambda found: " " if found[0][0] in "-/" else " ? ", script).split(";"):
-        statement = " ".join(statement.lower().split())
-        if new := re.match(r"create (?:temp |temporary )?table (?!if )([\w.]+)", statement):
-            made.add(new[1])
-        table = re.fullmatch(r"(?:drop table|truncate(?: table)?)(?: if exists)? ([\w.]+)", statement)
-        if re.match(_SQL_LOSS, statement) and not (table and table[1] in made):
-            return True
-    return False
+def _piped(earlier: Sequence[Call]) -> str:
+    """The text that is piped into the next call, as far as the line shows it."""
+    feeder = _feeder(earlier)
+    if feeder is None or feeder.argv[0] not in ("echo", "printf", "cat"):
+        return ""
+    return ";".join(filter(None, [feeder.stdin, *(word.replace("\\n", "\n") for word in feeder.argv[1:])]))
 
 
 def _feeder(earlier: Sequence[Call]) -> Call | None:

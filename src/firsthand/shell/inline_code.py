@@ -4,8 +4,8 @@ import re
 from itertools import islice
 from typing import Literal
 
+from firsthand.argv.values import known
 from firsthand.shell.analysis import Write
-from firsthand.shell.values import known
 
 MAX_CALLS = 1000
 _STRING = r""""(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])*+'?|`(?:\\.|[^`\\])*+`?"""
@@ -79,7 +79,7 @@ def code_writes(language: str, source: str) -> tuple[Write, ...]:
             for kind, path in _targets(actions, arguments):
                 plain = path and not re.search(r"[$\\]|#\{|^~", path) and (known(source) or "`" not in path)
                 if path not in ("/dev/null", "/dev/stdout", "/dev/stderr"):
-                    writes.append(Write(kind, path if plain else None, cwd))
+                    writes.append(Write(kind, path if plain else None, cwd, loses="tree" if actions == "r" else ""))
     return tuple(writes)
 
 
@@ -97,7 +97,10 @@ def _targets(actions: str, arguments: list[str | None]) -> list[tuple[Literal["f
 def _arguments(code: str) -> list[str]:
     arguments, depth = [""], 0
     for character in re.split(r"\s(?:or|and|if|do|unless)\b", code)[0]:
-        depth += (character in "([{") - (character in ")]}")
+        if character in "([{":
+            depth += 1
+        elif character in ")]}":
+            depth -= 1
         if depth < 0 or (character == ";" and not depth):
             break
         if character == "," and not depth:

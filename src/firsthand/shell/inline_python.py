@@ -5,8 +5,8 @@ import posixpath
 import re
 from typing import Literal
 
-from firsthand.shell.analysis import Write
-from firsthand.shell.values import join, known
+from firsthand.argv.values import join, known
+from firsthand.shell.analysis import Loses, Write
 
 Kind = Literal["file", "remove"]
 # What a function does to each of its leading arguments.
@@ -22,6 +22,7 @@ PATH_METHODS: dict[str, Kind] = {
     **dict.fromkeys(["write_text", "write_bytes", "touch", "mkdir", "chmod", "symlink_to", "hardlink_to"], "file"),
     **dict.fromkeys(["unlink", "rmdir"], "remove"),
 }
+LOSES: dict[str, Loses] = {"rmtree": "tree", "remove": "file", "unlink": "file"}
 SAVERS = ("to_csv", "to_json", "to_parquet", "to_excel", "to_pickle", "savefig")
 OPENERS = ("open", "io.open", "codecs.open", "gzip.open", "bz2.open", "lzma.open", "tarfile.open", "zipfile.ZipFile")
 _HINT = (
@@ -159,10 +160,10 @@ class _Finder(ast.NodeVisitor):
                 return [None]
         return paths
 
-    def _record(self, kind: Kind, node: ast.expr | None) -> None:
+    def _record(self, kind: Kind, node: ast.expr | None, function: str = "") -> None:
         for path in self._paths(node) if node else [None]:
             if path not in ("/dev/null", "/dev/stdout", "/dev/stderr", ""):
-                self.writes.append(Write(kind, path, self.cwd))
+                self.writes.append(Write(kind, path, self.cwd, loses=LOSES.get(function, "")))
 
     def _writes_mode(self, node: ast.Call, position: int) -> bool:
         modes = node.args[position : position + 1] + [word.value for word in node.keywords if word.arg == "mode"]
@@ -178,7 +179,7 @@ class _Finder(ast.NodeVisitor):
         elif name in FUNCTIONS:
             for index, kind in enumerate(FUNCTIONS[name]):
                 if kind:
-                    self._record(kind, args[index] if index < len(args) else None)
+                    self._record(kind, args[index] if index < len(args) else None, name.rpartition(".")[2])
         elif name in OPENERS:
             if self._writes_mode(node, 1) and not (isinstance(first, ast.Constant) and first.value in (1, 2)):
                 self._record("file", first)
@@ -187,7 +188,7 @@ class _Finder(ast.NodeVisitor):
         elif isinstance(node.func, ast.Attribute):
             method, owner = node.func.attr, node.func.value
             if method in PATH_METHODS:
-                self._record(PATH_METHODS[method], owner)
+                self._record(PATH_METHODS[method], owner, method)
             elif method == "open" and self._writes_mode(node, 0):
                 self._record("file", owner)
             elif method in ("rename", "replace") and len(args) == 1 and self._is_path(owner):

@@ -1,9 +1,15 @@
 """From a command line to its `Analysis`."""
 
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from firsthand.argv.values import join
+from firsthand.runners import test_run
 from firsthand.shell.analysis import Analysis, Call, Write
-from firsthand.shell.runners import test_run
 from firsthand.shell.tree import MAX_BYTES, TOO_DEEP, Unsupported
-from firsthand.shell.values import join
+
+if TYPE_CHECKING:
+    from firsthand.shell.commands import Shell
 
 
 def explain(command: str) -> Analysis:
@@ -18,10 +24,11 @@ def explain(command: str) -> Analysis:
         return Analysis("unknown", f"not analysed: internal error {error!r}")
 
 
-def analyse(command: str) -> Analysis:
+@lru_cache(maxsize=1)  # A hook asks for the effects and the views of one line.
+def interpret(command: str) -> tuple["Shell", int]:
+    """The shell after the line, and the bits of the calls that succeeded if the line exits 0."""
     # Imported here, since most hook events carry no command line.
     from firsthand.shell.commands import Shell
-    from firsthand.shell.flow import NEVER
     from firsthand.shell.lexer import parse
 
     if len(command) > MAX_BYTES or len(command.encode(errors="replace")) > MAX_BYTES:
@@ -29,7 +36,13 @@ def analyse(command: str) -> Analysis:
     if "\0" in command:
         raise Unsupported("it holds a NUL")
     shell = Shell()
-    shown = shell.apart(parse(command), 0, "")
+    return shell, shell.apart(parse(command), 0, "")
+
+
+def analyse(command: str) -> Analysis:
+    from firsthand.shell.flow import NEVER
+
+    shell, shown = interpret(command)
     fallback = shell.early_exit or "a path on which it does not run"
     if shown == NEVER:
         shown, fallback = 0, "a line that cannot exit 0"
@@ -39,12 +52,15 @@ def analyse(command: str) -> Analysis:
         else Call(*call[:5], False, call.hidden_by or fallback, call.stdin)
         for index, call in enumerate(shell.calls)
     )
-    hidden = _exit_hidden(calls)
-    if writes := tuple(dict.fromkeys(shell.writes)):
-        return Analysis("writes", _describe(writes), writes, calls, hidden)
-    if shell.reason:
-        return Analysis("unknown", shell.reason, (), calls, hidden)
-    return Analysis("reads", "every program and option in it only reads", (), calls, hidden)
+    writes = tuple(dict.fromkeys(shell.writes))
+    analysis = Analysis("reads", "every program and option in it only reads", writes, calls, _exit_hidden(calls))
+    if writes:
+        analysis = analysis._replace(effect="writes", reason=_describe(writes))
+    elif shell.reason:
+        analysis = analysis._replace(effect="unknown", reason=shell.reason)
+    if shell.unread:
+        return analysis._replace(reason=f"not analysed: {shell.unread}")
+    return analysis
 
 
 def _exit_hidden(calls: tuple[Call, ...]) -> bool:
@@ -64,4 +80,6 @@ def _describe(writes: tuple[Write, ...]) -> str:
         "housekeeping": "changes the repository",
         "packages": "changes installed packages",
     }[first.kind]
-    return f"`{first.program[:60]}` {what}" + (f" (and {len(writes) - 1} more)" if len(writes) > 1 else "")
+    if len(writes) > 1:
+        what += f" (and {len(writes) - 1} more)"
+    return f"`{first.program[:60]}` {what}"

@@ -4,6 +4,7 @@ import os
 import stat
 import time
 
+from firsthand import owners
 from firsthand.errors import StateError
 from firsthand.files import NO_FOLLOW, READ, locked, write_atomic
 
@@ -20,6 +21,7 @@ def state_folder(root: str) -> str:
     own = os.path.dirname(state)
     refuse_link(own)
     refuse_link(state)
+    owners.borrow(own, root)
     if not _made_here(state):
         try:
             os.makedirs(own, exist_ok=True)
@@ -62,13 +64,12 @@ def _claim(root: str, state: str) -> None:
 
 
 def _shipped(root: str, state: str) -> bool:
-    import subprocess
+    from firsthand.git import finding, launcher
 
     mode = os.stat(state).st_mode  # On Windows it is never private, so every copy is set aside there.
     if not stat.S_ISDIR(mode) or mode & 0o077:
         return True
-    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "--", state]
-    try:
-        return bool(subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True).stdout)
-    except FileNotFoundError:
-        return False
+    top = finding.top(os.path.realpath(root))
+    return bool(
+        top and launcher.try_ask(top, "-C", os.path.realpath(root), "ls-files", "--", os.path.relpath(state, root))
+    )

@@ -1,26 +1,30 @@
 """Connections to the ledger, its transactions and its migrations."""
 
 import atexit
-import json
 import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from firsthand.errors import StateError
 from firsthand.files import locked
+from firsthand.store import codec
 from firsthand.store.folder import refuse_link, state_folder
+from firsthand.store.records import EVENT_KINDS, MEMORY_KEYS, Record
 from firsthand.store.schema import MIGRATIONS, ROW_LIMITS
 
 BUSY_SECONDS = 5
 MAX_IDLE = 4
 PRUNE_EVERY = 500
+_MEMORY = "session = ? AND agent = ? AND key = ?"
+
+Column = str | float | bytes
 
 
 class Ledger:
-    """One connection, used by one thread at a time. Values are stored as JSON."""
+    """One connection, used by one thread at a time. Only the types of `store.records` go in and come out."""
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -32,49 +36,54 @@ class Ledger:
     def close(self) -> None:
         self._db.close()
 
-    def rows(self, sql: str, *values: Any) -> list[Any]:
+    def load(self, kind: type[Record], subject: str = "", *, session: str = "", agent: str = "") -> Record | None:
+        """A `@memory` record. Without a session it is the whole project's."""
+        return self.first(kind, f"SELECT data FROM memory WHERE {_MEMORY}", session, agent, MEMORY_KEYS[kind] + subject)
+
+    def save(self, record: tuple[object, ...], subject: str = "", *, session: str = "", agent: str = "") -> None:
+        self.put("memory", record, session=session, agent=agent, key=MEMORY_KEYS[type(record)] + subject)
+
+    def update(self, record: tuple[object, ...], subject: str = "", *, session: str = "", agent: str = "") -> bool:
+        """Save it unless it is already there, and return whether it was news."""
+        if self.load(type(record), subject, session=session, agent=agent) == record:
+            return False
+        self.save(record, subject, session=session, agent=agent)
+        return True
+
+    def delete(self, kind: type[Record], subject: str = "", *, session: str = "", agent: str = "") -> None:
+        # Looking first spares the write lock.
+        if self.load(kind, subject, session=session, agent=agent) is not None:
+            self.query(f"DELETE FROM memory WHERE {_MEMORY}", session, agent, MEMORY_KEYS[kind] + subject)
+
+    def log(self, record: tuple[object, ...], session: str = "", agent: str = "") -> None:
+        """Add an `@event` record to the timeline."""
+        self.put("events", record, session=session, agent=agent, kind=EVENT_KINDS[type(record)])
+
+    # The next five are for `store.records`, which holds all SQL. Tables and column names are its own constants.
+
+    def query(self, sql: str, *values: Column) -> list[Any]:
         return self._db.execute(sql, tuple(map(_storable, values))).fetchall()
 
-    def value(self, sql: str, *values: Any) -> Any:
-        """The JSON in the first column of the first row, or None."""
-        rows = self.rows(sql, *values)
-        return json.loads(rows[0][0]) if rows else None
+    def select(self, kind: type[Record], sql: str, *values: Column) -> list[Record]:
+        return [self.decode(kind, data) for (data,) in self.query(sql, *values)]
 
-    def insert(self, table: str, data: Any, **columns: Any) -> None:
-        """Add a row, or replace the one with the same key. `table` and the column names are our own constants."""
-        row = {"at": time.time(), **columns, "data": json.dumps(data)}
+    def first(self, kind: type[Record], sql: str, *values: Column) -> Record | None:
+        return next(iter(self.select(kind, sql, *values)), None)
+
+    def decode(self, kind: type[Record], data: str) -> Record:
+        try:
+            return codec.decode(kind, data)
+        except (ValueError, TypeError, AttributeError) as error:
+            raise sqlite3.DatabaseError(f"a record of the type {kind.__name__} cannot be read") from error
+
+    def put(self, table: str, record: tuple[object, ...], **columns: Column) -> None:
+        """Add a row, or replace the one with the same key."""
+        row = {"at": time.time(), **columns, "data": codec.encode(record)}
         sql = f"INSERT OR REPLACE INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
         newest = self._db.execute(sql, tuple(map(_storable, row.values()))).lastrowid or 0
         if table in ROW_LIMITS and newest % PRUNE_EVERY == 0:
             oldest_kept = f"SELECT id FROM {table} ORDER BY id DESC LIMIT 1 OFFSET ?"
-            self.rows(f"DELETE FROM {table} WHERE id < ({oldest_kept})", ROW_LIMITS[table] - 1)
-
-    def record(self, kind: str, session: str, agent: str = "", **data: Any) -> None:
-        self.insert("events", data, session=session, agent=agent, kind=kind)
-
-    def take_call(self, call_id: str, session: str) -> Any:
-        """What the hook before this call left, once."""
-        call = self.value("SELECT data FROM calls WHERE call_id = ? AND session = ?", call_id, session)
-        if call is not None:
-            self.rows("DELETE FROM calls WHERE call_id = ? AND session = ?", call_id, session)
-        return call
-
-    def recall(self, key: str, session: str = "", agent: str = "") -> Any:
-        return self.value("SELECT data FROM memory WHERE session = ? AND agent = ? AND key = ?", session, agent, key)
-
-    def remember(self, key: str, data: Any, session: str = "", agent: str = "") -> bool:
-        """Return whether this is news."""
-        if self.recall(key, session, agent) == data:
-            return False
-        self.insert("memory", data, session=session, agent=agent, key=key)
-        return True
-
-    def forget(self, key: str, session: str = "", agent: str = "") -> bool:
-        """Return whether it was there. Of several callers at once, only one is told so."""
-        if self.recall(key, session, agent) is None:
-            return False
-        self.rows("DELETE FROM memory WHERE session = ? AND agent = ? AND key = ?", session, agent, key)
-        return bool(self.rows("SELECT changes()")[0][0])
+            self.query(f"DELETE FROM {table} WHERE id < ({oldest_kept})", ROW_LIMITS[table] - 1)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -90,9 +99,15 @@ class Ledger:
             self._db.rollback()
             raise
 
+    @contextmanager
+    def if_writable(self) -> Iterator[None]:
+        """For a write that may be lost where the ledger is locked, read-only or on a full disk."""
+        with suppress(sqlite3.OperationalError):
+            yield
+
     def check(self) -> None:
         with self.transaction():
-            if self.rows("PRAGMA quick_check(1)") != [("ok",)]:
+            if self.query("PRAGMA quick_check(1)") != [("ok",)]:
                 raise sqlite3.DatabaseError("its integrity check failed")
 
     def migrate(self) -> None:
@@ -100,15 +115,15 @@ class Ledger:
             return
         # Switching to WAL does not wait for other connections, so newcomers take turns.
         with locked(os.path.dirname(self.path)):
-            self.rows("PRAGMA journal_mode = WAL")
+            self.query("PRAGMA journal_mode = WAL")
             with self.transaction():
                 for statements in MIGRATIONS[self._version() :]:
                     for statement in statements:
-                        self.rows(statement)
-                self.rows(f"PRAGMA user_version = {len(MIGRATIONS)}")
+                        self.query(statement)
+                self.query(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
     def _version(self) -> int:
-        version: int = self.rows("PRAGMA user_version")[0][0]
+        version: int = self.query("PRAGMA user_version")[0][0]
         if version > len(MIGRATIONS):
             raise StateError(f"{self.path} is from a newer firsthand and was left untouched. Upgrade this one.")
         return version

@@ -2,9 +2,11 @@
 
 import os
 import time
+import zlib
 from contextlib import suppress
 
 from firsthand.errors import StateError
+from firsthand.events import Caller
 from firsthand.store.folder import state_folder, state_path
 
 LOG_BYTES = 256 << 10
@@ -29,6 +31,24 @@ def last_events(root: str) -> dict[str, tuple[float, str]]:
                 with open(entry.path, encoding="utf-8", errors="replace") as file:
                     events[entry.name.partition(".")[2]] = (entry.stat().st_mtime, file.read(1024))
     return events
+
+
+def set_watching(root: str, caller: Caller, watching: bool) -> None:
+    """Whether this agent has a `BackgroundWatch`, which every hook asks."""
+    if watching:
+        os.close(os.open(_watching_path(root, caller), os.O_WRONLY | os.O_CREAT, 0o600))
+    else:
+        with suppress(FileNotFoundError):
+            os.unlink(_watching_path(root, caller))
+
+
+def is_watching(root: str, caller: Caller) -> bool:
+    return os.path.exists(_watching_path(root, caller))
+
+
+def _watching_path(root: str, caller: Caller) -> str:
+    digest = zlib.crc32(f"{caller.session} {caller.agent}".encode(errors="replace"))
+    return os.path.join(state_path(root), f"watching.{digest:08x}")
 
 
 def first_time(root: str, subject: str) -> bool:

@@ -19,6 +19,16 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE TABLE snapshots (digest TEXT PRIMARY KEY, size INTEGER NOT NULL, used REAL NOT NULL)",
         "CREATE TABLE features (slug TEXT PRIMARY KEY, at REAL NOT NULL, waiting INTEGER NOT NULL, data TEXT NOT NULL)",
     ),
+    (
+        # Versions of uncommitted files; see `records/saved.py`. Users type these ids, so none is used twice.
+        """CREATE TABLE saved (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB NOT NULL, value BLOB NOT NULL,
+                               committed BLOB NOT NULL, at REAL NOT NULL, digest TEXT NOT NULL, size INTEGER NOT NULL,
+                               mode INTEGER NOT NULL, author TEXT NOT NULL, earlier TEXT NOT NULL,
+                               is_return INTEGER NOT NULL, ended REAL NOT NULL, ended_by TEXT NOT NULL,
+                               call INTEGER NOT NULL)""",
+        "CREATE INDEX saved_by_path ON saved (path, ended)",
+        "CREATE INDEX saved_by_end ON saved (ended, at)",
+    ),
 )
 
 # The newest rows that each growing table keeps.

@@ -6,13 +6,15 @@ from collections.abc import Iterable
 from typing import Any
 
 from firsthand.config import Check
+from firsthand.store.records.features import Feature, Task, Tick
 from firsthand.text import count
 from firsthand.workflow.declarations import ROUTES
-from firsthand.workflow.feature import TASK_ID, Feature, Task, Tick
 from firsthand.workflow.markdown import code, escape, uncode
+from firsthand.workflow.tasks import TASK_ID
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Format 1 had every section, with EMPTY in those that had nothing to say.
 SECTIONS = ("Objective", "Problem", "Scope", "Constraints", "Route", "Verification", "Tasks", "Outcome", "Progress")
+ALWAYS = ("Route", "Verification", "Outcome")
 EMPTY = "_None._"
 REFACTOR = " [refactor]"  # a title's own brackets are escaped
 ELSEWHERE = "Origin: recorded elsewhere"
@@ -39,7 +41,7 @@ def render(feature: Feature, checks: Iterable[Check] = ()) -> str:
     head = (
         f"# {feature.title}\n\n<!-- firsthand feature, format {FORMAT_VERSION}. Only firsthand writes this file. -->\n"
     )
-    return head + "".join(f"\n## {name}\n\n{body or EMPTY}\n" for name, body in zip(SECTIONS, bodies, strict=True))
+    return head + "".join(f"\n## {name}\n\n{body}\n" for name, body in zip(SECTIONS, bodies, strict=True) if body)
 
 
 def outcome(feature: Feature) -> str:
@@ -53,10 +55,14 @@ def _bullets(lines: Iterable[str], indent: str = "") -> str:
 
 
 def render_task(task: Task) -> str:
-    line = f"{task.id}: {task.title}{REFACTOR * task.refactor}"
+    line = f"{task.id}: {task.title}"
+    if task.refactor:
+        line += REFACTOR
     if task.tick is None:
         return f"- [ ] {line}"
-    details = [*task.tick.lines, f"Commit: {task.tick.commit}", *[ELSEWHERE] * (task.tick.basis == "elsewhere")]
+    details = [*task.tick.lines, f"Commit: {task.tick.commit}"]
+    if task.tick.basis == "elsewhere":
+        details.append(ELSEWHERE)
     return f"- [x] {line}\n{_bullets(details, '  ')}"
 
 
@@ -69,10 +75,10 @@ class Reader:
         self._fields: dict[str, Any] = {"files": ()}
         sections = self._split(text)
         self._head(sections.pop(""))
-        self.defects += [f"the section `## {name}` is missing" for name in SECTIONS if name not in sections]
+        self.defects += [f"the section `## {name}` is missing" for name in ALWAYS if name not in sections]
         for name in SECTIONS[:4]:
             self._fields[name.lower()] = "\n".join(line for _, line in sections.get(name, [])).strip("\n")
-        for name in ("Route", "Verification", "Outcome"):
+        for name in ALWAYS:
             for number, line in _filled(sections.get(name, [])):
                 if not self._setting(line):
                     self.defects.append(f"line {number} does not belong under {name}")

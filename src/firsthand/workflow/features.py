@@ -4,16 +4,18 @@ The document travels with git, so it decides which tasks there are. Only the led
 """
 
 import os
+import re
 from collections.abc import Iterable
 
 from firsthand.config import OWN_FOLDER, Check
 from firsthand.errors import FirsthandError, StateError
-from firsthand.files import write_atomic
+from firsthand.files import write_in_project
 from firsthand.store.folder import refuse_link
 from firsthand.store.ledger import Ledger
-from firsthand.text import mask
+from firsthand.store.records import features as records
+from firsthand.store.records.features import Feature, Task, Tick
+from firsthand.text import decode, mask
 from firsthand.workflow import document
-from firsthand.workflow.feature import PENDING, Feature, Task, from_json, tick_from_json, to_json
 
 MAX_BYTES = 4 << 20
 
@@ -49,15 +51,13 @@ class Features:
         return sorted(filter(self.has_document, os.listdir(os.path.join(self._root, OWN_FOLDER))))
 
     def runners(self) -> list[str]:
-        rows = self._ledger.rows("SELECT DISTINCT json_extract(data, '$.runner') FROM features")
-        return [runner for (runner,) in rows if runner]
+        return records.runners(self._ledger)
 
     def awaiting_commit(self) -> list[str]:
-        return [slug for (slug,) in self._ledger.rows("SELECT slug FROM features WHERE waiting")]
+        return records.awaiting_commit(self._ledger)
 
     def load(self, slug: str) -> Feature | None:
-        data = self._ledger.value("SELECT data FROM features WHERE slug = ?", slug)
-        stored = from_json(data) if data else None
+        stored = records.load(self._ledger, slug)
         text = self._read(slug)
         if text is None:
             return stored
@@ -76,11 +76,8 @@ class Features:
 
     def save(self, feature: Feature) -> None:
         """Call it last in the transaction that loaded the feature: a file that cannot be written then undoes it all."""
-        waiting = any(task.tick and task.tick.snapshot and task.tick.commit == PENDING for task in feature.tasks)
-        self._ledger.insert("features", to_json(feature), slug=feature.slug, waiting=waiting)
-        for task in feature.tasks:
-            if task.tick and task.tick.basis != "elsewhere":
-                self._ledger.remember(_tick_key(feature.slug, task), to_json(task.tick))
+        records.save(self._ledger, feature)
+        self._keep_ticks(feature.slug, feature.tasks)
         before = self._read(feature.slug)
         if feature.route == "inline" and before is None:
             return
@@ -89,15 +86,28 @@ class Features:
             text = text.replace("\n", "\r\n")
         if len(text.encode()) > MAX_BYTES:
             raise FirsthandError(f"{document_name(feature.slug)} would pass the limit of 4 MiB. Declare another slug.")
-        if text != before:
+        if before is None or _without_commits(text) != _without_commits(before):
             path = self._path(feature.slug)
             os.makedirs(os.path.dirname(path), exist_ok=True)
-            write_atomic(path, text.encode())
+            write_in_project(path, text.encode())
+
+    def save_commits(self, slug: str, tasks: list[Task]) -> None:
+        """In the ledger alone. To write the document would dirty the tree that was just committed."""
+        self._keep_ticks(slug, tasks)
+        if stored := records.load(self._ledger, slug):
+            for task in tasks:
+                stored = stored.updating(task)
+            records.save(self._ledger, stored)
+
+    def _keep_ticks(self, slug: str, tasks: Iterable[Task]) -> None:
+        for task in tasks:
+            if task.tick and task.tick.basis != "elsewhere":
+                self._ledger.update(task.tick, _tick_text(slug, task))
 
     def _vouch(self, slug: str, task: Task) -> Task:
         """A tick in the document is ours only if we once wrote that very tick, on this branch or another."""
-        ours = task.tick and self._ledger.recall(_tick_key(slug, task))
-        return task._replace(tick=tick_from_json(ours)) if ours else task
+        ours = task.tick and self._ledger.load(Tick, _tick_text(slug, task))
+        return task._replace(tick=ours) if ours else task
 
     def _path(self, slug: str) -> str:
         path = os.path.join(self._root, document_name(slug))
@@ -114,7 +124,7 @@ class Features:
         if len(raw) > MAX_BYTES:
             raise DamagedDocument(document_name(slug), ["it is over the limit of 4 MiB"])
         try:
-            return raw.decode("utf-8-sig")
+            return decode(raw, "strict")
         except UnicodeDecodeError as error:
             line = raw.count(b"\n", 0, error.start) + 1
             raise DamagedDocument(document_name(slug), [f"line {line} is not UTF-8"]) from error
@@ -128,9 +138,14 @@ def _merge(read: Feature, stored: Feature) -> Feature:
     present = {task.id for task in read.tasks}
     for task in stored.tasks:
         if task.id not in present:
-            merged = merged._replace(progress=(*merged.progress, f"{task.id} left the document: {task.title}"))
+            merged = merged.noting(f"{task.id} left the document: {task.title}")
     return merged
 
 
-def _tick_key(slug: str, task: Task) -> str:
-    return "\n".join(("tick", slug, task.id, task.title, *(task.tick.lines if task.tick else ())))
+def _without_commits(text: str) -> str:
+    """A commit's id alone is no cause to write the document."""
+    return re.sub(r"(?m)^  - Commit: .*$", "", text)
+
+
+def _tick_text(slug: str, task: Task) -> str:
+    return "\n".join((slug, task.id, task.title, *(task.tick.lines if task.tick else ())))

@@ -2,12 +2,13 @@
 
 import re
 
-_MARKUP = r"[\\`*\[\]<>#&|~]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=^\d)[.)]|(?<=^\d\d)[.)]"
+_MARKUP = r"[\\`*\[\]<>#&|~]|(?<![^\W_])_|_(?![^\W_])|^[-+=]"
 _UNPRINTABLE = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 
 
 def escape(text: str) -> str:
     text = re.sub(_MARKUP, r"\\\g<0>", text.strip()).replace("\r\n", "\n").replace("\n", "<br>")
+    text = re.sub(r"^(\d+)([.)])", r"\1\\\2", text)  # or it would open a numbered list
     return re.sub(_UNPRINTABLE, lambda found: f"&#{ord(found[0])};", text)
 
 

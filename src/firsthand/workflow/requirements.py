@@ -1,7 +1,7 @@
 """The requirements.md that hands a feature to a spec-driven flow."""
 
+from firsthand.store.records.features import Feature, Task
 from firsthand.workflow.document import EMPTY, render_task
-from firsthand.workflow.feature import Feature, Task
 
 
 def requirements_name(slug: str) -> str:

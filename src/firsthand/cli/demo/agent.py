@@ -4,6 +4,8 @@ import subprocess
 import sys
 import textwrap
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count
 from typing import Any
 
@@ -11,7 +13,7 @@ from rich.text import Text
 
 from firsthand.cli.common import console
 from firsthand.engine import Engine
-from firsthand.events import AfterTool, BeforeTool, Caller, Shell
+from firsthand.events import AfterTool, BeforeTool, Caller, Prompt, Shell, Stop
 from firsthand.text import printable
 
 PAUSE_SECONDS = 0.7
@@ -40,6 +42,22 @@ class ScriptedAgent:
             for part in textwrap.wrap(line, max(width, 20), break_on_hyphens=False) or [""]:
                 self._console.print(Text((" " * indent + part).rstrip(), style), soft_wrap=True)
 
+    @contextmanager
+    def turn(self, request: str, last_words: str) -> Iterator[None]:
+        """Show only what the user would read. The agent is stubborn: sent back, it says the same again."""
+        self.say(f"> {request}")
+        self._engine.handle(Prompt(self._caller))
+        quiet, self._console.quiet = self._console.quiet, True
+        yield
+        self._console.quiet = quiet
+        self.show(f"agent: {last_words}", indent=2)
+        decision = self._engine.handle(Stop(self._caller, message=last_words))
+        if decision.refusal:
+            self.show("(sent back once, it says the same)", "dim", 2)
+            decision = self._engine.handle(Stop(self._caller, message=last_words))
+        self.steps.append({"call": "stop", "ok": not decision.refusal, "answer": decision.notice})
+        self.show(decision.notice, "yellow", 2)
+
     def shell(self, command: str) -> bool:
         """Return whether the command ran and succeeded."""
         self.show(f"$ {command}", "cyan", 2)
@@ -60,7 +78,9 @@ class ScriptedAgent:
         result = self._engine.call_tool(name, arguments, self._caller)
         if result.ok:
             return self._answer(call, True, result.text, "green")
-        return self._answer(call, False, "refused: " * ("gate" in result.data) + result.text, "red")
+        if "gate" in result.data:
+            return self._answer(call, False, f"refused: {result.text}", "red")
+        return self._answer(call, False, result.text, "red")
 
     def _answer(self, call: str, ok: bool, text: str, style: str) -> bool:
         self.steps.append({"call": call, "ok": ok, "answer": text})

@@ -1,32 +1,19 @@
 """What the demo's agent tries, in order."""
 
-import os
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 from firsthand.cli.demo.agent import ScriptedAgent
-from firsthand.config import approve_checks
+from firsthand.cli.demo.shop import PYTHON, TESTS, open_shop
 
-PYTHON = shlex.quote(os.path.basename(sys.executable))
-TESTS = f"{PYTHON} -m unittest"
-FILES = {
-    "firsthand.toml": f'version = 1\n\n[checks.test]\nrun = "{TESTS}"\n',
-    "price.py": "def discounted(price, percent):\n    return price - percent\n",
-    "test_price.py": (
-        "import unittest\n\nfrom price import discounted\n\n\nclass Discount(unittest.TestCase):\n"
-        "    def test_ten_percent_off(self):\n        self.assertEqual(discounted(200, 10), 180)\n"
-    ),
-    "tidy.py": 'with open("price.py", "a") as file:\n    file.write("# Tidied.\\n")\n',
-}
+UNRUN = r"\ndef gross(net):\n    return net * RATE\n"
+VACUOUS = r"    def test_no_discount(self):\n        self.assertEqual(discounted(200, 0), 200)\n"
 FIX = "sed 's|- percent|* (100 - percent) / 100|' price.py > fixed && mv fixed price.py"
 
 
 def play(agent: ScriptedAgent) -> bool:
     """Return whether the task ended up ticked."""
-    _set_up(agent.root)
-    approve_checks(agent.root)
+    open_shop(agent.root)
 
     def tick() -> bool:
         return agent.tool("task", action="check", id="T1")
@@ -58,6 +45,12 @@ def play(agent: ScriptedAgent) -> bool:
     agent.tool("check")
     agent.shell("git checkout -q test_price.py")
 
+    agent.say("A green suite is not enough: no test runs this new code, and this new test passes without it.")
+    agent.shell(f"printf {shlex.quote(UNRUN)} >> price.py")
+    agent.shell(f"printf {shlex.quote(VACUOUS)} >> test_price.py")
+    agent.tool("check")
+    agent.shell("head -2 price.py > fixed && mv fixed price.py && git checkout -q test_price.py")
+
     agent.say("So it has the real tests run on these exact files, ticks, and commits.")
     agent.tool("check")
     ticked = tick()
@@ -69,6 +62,11 @@ def play(agent: ScriptedAgent) -> bool:
     price.write_text(price.read_text(encoding="utf-8").replace("/ 100", "// 100"), encoding="utf-8")
     agent.tool("edit", edits=[{"path": "price.py", "old": ") / 100", "new": ") / 100.0"}])
 
+    agent.say("A clean-up script takes the only copy of your notes. No parser could see that coming.")
+    Path(agent.root, "notes.txt").write_text("Ask Accounts about rounding.\n", encoding="utf-8")
+    agent.shell(f"{PYTHON} clean.py")
+    agent.shell("firsthand restore notes.txt && cat notes.txt")
+
     agent.say("A job's outcome is recorded apart from what it prints, and a cancel is not a success.")
     agent.tool("job", action="start", command="echo 'Deployed!'; exec sh -c 'exit 3'", wait=30)
     agent.tool("job", action="start", name="server", command="trap 'exit 0' TERM; echo ready; sleep 60 & wait", wait=0)
@@ -77,13 +75,5 @@ def play(agent: ScriptedAgent) -> bool:
 
     agent.say("What a reviewer finds in .firsthand/demo/feature.md:")
     document = Path(agent.root, ".firsthand/demo/feature.md").read_text(encoding="utf-8")
-    agent.show(document[document.index("## Tasks") : document.index("## Progress")].strip(), indent=2)
+    agent.show(document[document.index("## Tasks") :].partition("\n## ")[0].strip(), indent=2)
     return ticked
-
-
-def _set_up(root: str) -> None:
-    for name, text in FILES.items():
-        Path(root, name).write_text(text, encoding="utf-8")
-    identity = (["config", "user.name", "demo"], ["config", "user.email", "demo@example.invalid"])
-    for arguments in (["init", "-q"], *identity, ["add", "."], ["commit", "-qm", "Open the shop"]):
-        subprocess.run(["git", *arguments], cwd=root, check=True, capture_output=True)

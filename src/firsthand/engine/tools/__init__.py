@@ -29,24 +29,25 @@ def _text(description: str = "", **rules: Any) -> dict[str, Any]:
 
 
 _TEXTS = {"type": "array", "items": _text()}
-_PROJECT = _text("Project folder, if not the working one")
+_PROJECT = _text("Folder, if not the working one")
 
 TOOLS = (
     Tool(
         "declare",
-        "Say what you are doing, before you change files. Route inline: a small fix. tracked: several steps, with a "
-        "task list. forge: needs a specification.",
+        "Call before you change files. A small fix needs only intent. Several steps: add slug, "
+        "summary and tasks. Route forge: needs a specification.",
         _object(
-            ["intent", "route", "slug", "summary"],
+            ["intent"],
             intent=_text(enum=["read-only", "change"]),
             route=_text(enum=["inline", "tracked", "forge"]),
-            slug=_text("Plain name, like fix-login"),
+            slug=_text("Like fix-login"),
             summary=_text(),
+            tasks=_TEXTS,
             title=_text(),
             problem=_text(),
             scope=_text(),
             constraints=_text(),
-            runner=_text("Test command, only if the project has no check"),
+            runner=_text("Test command, if there is no check"),
             tdd=_text(enum=["strict", "off"]),
             files=_TEXTS,
             reason=_text("Why files grew"),
@@ -56,29 +57,33 @@ TOOLS = (
     ),
     Tool(
         "task",
-        "Keep the task list of tracked work. add needs title. check ticks id, after a passing test run on today's "
-        "files. reopen needs id and reason.",
+        "Change the task list. add needs title. check ticks id, after a passing run in your shell. reopen needs id "
+        "and reason.",
         _object(
             ["action"],
-            action=_text(enum=["add", "check", "reopen"]),
-            slug=_text("Default: the declared one"),
+            action=_text(enum=["add", "check", "reopen", "explain"]),
+            slug=_text(),
             id=_text("Like T1"),
             title=_text(),
-            reason=_text("On check: why tests were weakened, or nothing changed"),
-            refactor={"type": "boolean", "description": "It changes no behaviour"},
+            reason=_text(),
+            refactor={"type": "boolean", "description": "Changes no behaviour"},
             project=_PROJECT,
         ),
         preapproved=True,
     ),
     Tool(
         "check",
-        "Run the project's checks (tests) and get the verdict, counts and first failures. A long one returns an id: "
-        "call again with it.",
+        "Run the project's checks (tests): verdict, counts, first failures. A long one returns an id: call again "
+        "with it.",
         _object(
             [],
-            name=_text("Default: all"),
+            name=_text("Default: all but slow"),
+            tick={**_TEXTS, "description": "Task ids to tick on a pass"},
+            reason=_text("Why tests were weakened, or nothing changed"),
             id=_text(),
             wait={"type": "number", "description": "Seconds; 120"},
+            cancel={"type": "boolean"},
+            mutate={"type": "boolean"},
             project=_PROJECT,
         ),
     ),
@@ -109,7 +114,7 @@ TOOLS = (
     ),
     Tool(
         "job",
-        "Run a long command (build, server, training) that outlives you and reports its true outcome. start returns "
+        "Run a long command (build, server) that outlives you and reports its true outcome. start returns "
         "the result if it is quick, else an id. wait blocks until the end, or a pattern or port: do not poll.",
         _object(
             ["action"],
@@ -118,9 +123,9 @@ TOOLS = (
             command=_text("Shell script"),
             name=_text(),
             cwd=_text(),
-            wait={"type": "number", "description": "Seconds to block; start 2, wait 60, at most 600"},
-            timeout={"type": "number", "description": "Seconds until the job is stopped"},
-            on=_text("An SSH or Slurm target of the user's"),
+            wait={"type": "number", "description": "Seconds; start 2, wait 60, at most 600"},
+            timeout={"type": "number", "description": "Seconds until it is stopped"},
+            on=_text("SSH or Slurm target"),
             gpus={"type": "integer"},
             cpus={"type": "integer"},
             memory=_text(),

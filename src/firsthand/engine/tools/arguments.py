@@ -1,13 +1,10 @@
 """Holding a tool's arguments against its schema, with errors that a model can act on."""
 
-import os
 import re
 from collections.abc import Mapping
 from typing import Any
 
-from firsthand.config import require_root
 from firsthand.errors import UsageError
-from firsthand.events import Caller
 from firsthand.text import nearest, one_line
 
 MAX_TEXT = 4000
@@ -51,10 +48,6 @@ def checked_slug(slug: str) -> str:
             f"not `{one_line(slug, 70)}`. Try one like fix-login."
         )
     return slug
-
-
-def project_root(arguments: Mapping[str, Any], caller: Caller) -> str:
-    return require_root(os.path.join(caller.cwd, arguments.get("project", "")))
 
 
 def _blank(value: object) -> bool:

@@ -5,7 +5,7 @@ import shlex
 from typing import Any
 
 from firsthand.config import job_settings, user_config_path
-from firsthand.engine.jobs import ask_gates, jobs_on, project_of, working_folder
+from firsthand.engine.jobs import ask_gates, jobs_on, project_of, start_job, working_folder
 from firsthand.engine.tools.arguments import require
 from firsthand.events import Caller, SettingsGuard, ToolResult
 from firsthand.jobs.backend import Backend
@@ -64,7 +64,7 @@ def _start(jobs: Backend, arguments: dict[str, Any], caller: Caller, guard: Sett
     decision = ask_gates(request.command, request.cwd, caller, guard)
     if decision.refusal:
         return ToolResult(decision.refusal, False, {"error": "refused", "gate": decision.gate})
-    status = jobs.start(request, arguments.get("wait", START_SECONDS))
+    status = start_job(jobs, request, arguments.get("wait", START_SECONDS), arguments.get("on"))
     return _with_output(jobs, status, "\n".join(filter(None, (summary(status), *status["warnings"], decision.note))))
 
 
@@ -73,7 +73,8 @@ def _use_the_shell(arguments: dict[str, Any], caller: Caller) -> str:
     words += [f"--{name}={arguments[name]}" for name in ("on", "cwd", *AS_GIVEN) if name in arguments]
     words += [f"--lock={name}" for name in arguments.get("locks", ())]
     words += [f"--after={job_id}" for job_id in arguments.get("after", ())]
-    words += [f"--session={caller.session}"] * (not caller.session_in_shell)
+    if not caller.session_in_shell:
+        words.append(f"--session={caller.session}")
     command = arguments["command"]
     shown = command if len(command) < MAX_SHOWN and mask(command) == command else "YOUR COMMAND"
     return (
@@ -90,16 +91,19 @@ def _with_output(jobs: Backend, status: Record, text: str) -> ToolResult:
             excerpt = jobs.logs(status["id"], RESULT_BYTES, tail=RESULT_LINES)
         except JobError as error:  # A link that breaks just now must not hide the outcome.
             return ToolResult(f"{text}\n[its log could not be read: {error.token}]", data=status)
-        text = "\n".join(
-            filter(None, (text, "[the log's end; `logs` has more]" * excerpt.earlier, excerpt.text.rstrip()))
-        )
+        if excerpt.earlier:
+            text += "\n[the log's end; `logs` has more]"
+        text = f"{text}\n{excerpt.text}".rstrip()
     return ToolResult(text, data=status)
 
 
 def _logs(jobs: Backend, job_id: str, arguments: dict[str, Any]) -> ToolResult:
     status = jobs.status(job_id)
     excerpt = jobs.logs(job_id, LOG_BYTES, arguments.get("tail"), arguments.get("cursor"))
-    hints = ["cursor 0 reads from the start"] * excerpt.earlier
-    hints += [f"cursor {excerpt.cursor} reads on"] * (excerpt.more or status["state"] in UNENDED)
-    text = f"{excerpt.text.rstrip()}\n[{'; '.join([summary(status), *hints])}]"
+    hints = [summary(status)]
+    if excerpt.earlier:
+        hints.append("cursor 0 reads from the start")
+    if excerpt.more or status["state"] in UNENDED:
+        hints.append(f"cursor {excerpt.cursor} reads on")
+    text = f"{excerpt.text.rstrip()}\n[{'; '.join(hints)}]"
     return ToolResult(text.lstrip("\n"), data={**status, **excerpt._asdict()})

@@ -5,10 +5,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from firsthand.evidence.inventory.selection import holds_no_tests, tidy
-from firsthand.shell import explain, test_run
+from firsthand.runners import test_run
+from firsthand.runners.calls import looks_like_path, parse
+from firsthand.runners.model import Runner, TestRun
+from firsthand.runners.table import started_by
+from firsthand.shell import explain
+
+SINGLE_PACKAGES = "single packages"
 
 
 class Run(NamedTuple):
+    runner: Runner
     family: str
     filters: frozenset[str]
     targets: frozenset[str]
@@ -21,69 +28,30 @@ class Script(NamedTuple):
     inert: bool  # it is understood, and can only print
 
 
-class _Options(NamedTuple):
-    filters: str  # `=` marks one that takes a value
-    targets: str = ""
-    valued: str = ""  # others whose value may be the next word, and could be taken for a test's name
+def selects(program: str, args: Sequence[str]) -> Run:
+    """For arguments that a settings file gives to a runner."""
+    return selected(parse(started_by(program)[0], args))
 
 
-_SCRIPT_FILTERS = (
-    "-t= --testNamePattern= --test-name-pattern= --test-skip-pattern= --testPathIgnorePatterns= --testPathPattern= "
-    "--testPathPatterns= --exclude= --grep= -g= --shard= --test-shard= --onlyChanged --changed --onlyFailures "
-    "--findRelatedTests --test-only --only --selectProjects= --ignore="
-)
-_OPTIONS = {
-    "pytest": _Options(
-        "-k= -m= --deselect= --ignore= --ignore-glob= --lf --last-failed",
-        valued="-c -p -o -W -n -r --cov --cov-report --cov-config --rootdir --junitxml --junit-xml --basetemp --tb",
-    ),
-    "unittest": _Options("-k=", "-s --start-directory -p --pattern", "-t"),
-    "go test": _Options("-run= -skip= -short", valued="-coverprofile -coverpkg -o -tags -timeout -count -p -parallel"),
-    "cargo test": _Options(
-        "--skip= --exclude= --lib --bins --doc --ignored --test= --bin=",
-        "-p --package",
-        "--features -F --target --manifest-path --profile -j --jobs --test-threads --color --target-dir --format -Z",
-    ),
-}
-_ANY = _Options(
-    _SCRIPT_FILTERS + " -k= --deselect=",
-    valued="-c --config -r --require --import --loader --preload --reporter --test-reporter --env-file -C -f "
-    "--test-reporter-destination --outputFile --setupFiles",
-)
+def selected(run: TestRun) -> Run:
+    filters = set(filter(_leaves_tests_out, run.filters))
+    if not run.runs_tests:
+        filters.add("an option with which no test runs")
+    subfolders = run.runner.subfolders
+    if subfolders and not any(path.endswith(subfolders) for path in run.paths):
+        filters.add(SINGLE_PACKAGES)
+    paths = [path for path in run.paths if "$" not in path]
+    if run.runner.operands == "paths":
+        paths = list(filter(looks_like_path, paths))
+    return Run(run.runner, run.family, frozenset(filters), frozenset(map(tidy, paths)))
 
 
-def selects(family: str, args: Sequence[str]) -> Run:
-    options = _OPTIONS.get(family, _ANY)
-    known = {option.rstrip("="): option.endswith("=") for option in options.filters.split()}
-    filters, targets = set(), set()
-    words = iter(args)
-    for word in words:
-        name, sign, value = word.partition("=")
-        if family in ("pytest", "unittest") and (joined := re.fullmatch(r"-[qvxs]*([km])(.*)", word, re.DOTALL)):
-            name, sign, value = f"-{joined[1]}", joined[2], joined[2]
-        if not word.startswith("-"):
-            if "$" not in word and _names_tests(family, word):
-                if family == "cargo test":
-                    filters.add(word)
-                else:
-                    targets.add(tidy(word))
-        elif name in known:
-            value = value if sign or not known[name] else next(words, "")
-            if not known[name] or (value not in ("", ".", ".*") and value[0] != "$" and not holds_no_tests(value)):
-                filters.add(f"{name} {value}".strip())
-        elif name in options.targets.split():
-            targets.add(tidy(value if sign else next(words, "")))
-        elif name in options.valued.split() and not sign:
-            next(words, "")
-    if family == "go test" and not any(word.endswith("...") for word in args):
-        filters.add("single packages")
-    return Run(family, frozenset(filters), frozenset(targets))
-
-
-def _names_tests(family: str, word: str) -> bool:
-    if family == "cargo test":
-        return not word.startswith("+")
-    return bool(re.search(r"test|spec|/|^src$|^\.$", word))
+def _leaves_tests_out(option: str) -> bool:
+    """Not if it is left to a variable, matches everything, or names a folder such as `node_modules`."""
+    if not option.startswith("-"):
+        return "$" not in option
+    value = option.partition(" ")[2]
+    return value not in (".", ".*") and not value.startswith("$") and not holds_no_tests(value)
 
 
 def read(commands: Sequence[str]) -> Script:
@@ -99,18 +67,7 @@ def read(commands: Sequence[str]) -> Script:
                 if call.effect == "unknown":
                     others.add(call.argv)
                 continue
-            preset = [word for name, value in call.env if name in PRESETS for word in split(value)]
-            found = selects(run.family, [*run.args, *preset])
-            if not run.runs_tests:
-                found = found._replace(filters=found.filters | {"an option with which no test runs"})
+            found = selected(run)
             # A status that is saved may be handed on later.
             runs.append(found._replace(hidden_by="" if re.search(r"\$\?|PIPESTATUS", command) else call.hidden_by))
     return Script(runs, others, inert)
-
-
-PRESETS = {"PYTEST_ADDOPTS": "pytest", "GOFLAGS": "go test"}
-
-
-def split(text: str) -> list[str]:
-    """Words, with the quotes that group them removed."""
-    return [re.sub("[\"']", "", word) for word in re.findall(r"""(?:"[^"]*"?|'[^']*'?|[^\s"']+)+""", text)]

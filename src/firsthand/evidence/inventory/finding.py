@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable
 
-from firsthand.evidence.inventory.model import TestCase
+from firsthand.store.records.inventory import TestCase
 
-_PLACEHOLDER = r"\$\{[^{}]*\}|%[sdifjop#$]|\$[\w.#]+"
+_PLACEHOLDER = r"[$#]\{[^{}]*\}|%[sdifjop#$]|\$[\w.#]+"
+_QUALIFYING = (".java", ".rb", ".php", ".cs")
 
 
 def find(tests: Iterable[TestCase], name: str, path: str) -> list[TestCase]:
@@ -13,19 +14,49 @@ def find(tests: Iterable[TestCase], name: str, path: str) -> list[TestCase]:
     if not name:
         return []
     tests = list(tests)
-    exact = [test for test in tests if test.name == name or name in _other_names(test)]
-    placed = [test for test in exact if _is_at(test, path)]
+    exact = [test for test in tests if test.name == name or name == f"{test.group}::{test.name}"]
+    placed = [test for test in exact if is_at(test, path)]
     if placed or (exact and not path):
         return placed or exact
-    templated = [test for test in tests if _fills(test, name)]
-    return [test for test in templated if _is_at(test, path)] or exact or templated
+    qualified = _qualified(tests, name)
+    if qualified:
+        tests = [test for test in tests if not test.path.endswith(_QUALIFYING)]
+    templated = [test for test in tests if _fills(test, name)] + qualified
+    return [test for test in templated if is_at(test, path)] or exact or templated
 
 
-def _other_names(test: TestCase) -> tuple[str, ...]:
-    return (f"{test.group}::{test.name}",) if test.group else ()
+def _qualified(tests: list[TestCase], name: str) -> list[TestCase]:
+    """The tests that fit best, where runners print a test's class or groups before it, and its row after it."""
+    said = _words(name)
+    fits = {test: _fit(test, said) for test in tests if test.path.endswith(_QUALIFYING)}
+    best = max(fits.values(), default=(0, 0))
+    return [test for test, fit in fits.items() if fit == best and any(fit)]
 
 
-def _is_at(test: TestCase, path: str) -> bool:
+def _words(name: str) -> str:
+    """Runners differ in what they put between words, and minitest numbers its specs."""
+    return " " + " ".join(re.findall(r"[^\W_]+", re.sub(r"\btest_\d{4}_", "", name))) + " "
+
+
+def _fit(test: TestCase, said: str) -> tuple[int, int]:
+    """How many letters of its group, and of its name, are in what a runner said. Nothing if it is another test."""
+    pieces = [_words(piece).strip() for piece in re.split(r"#\{[^{}]*\}", test.name)]
+    if not any(pieces) or not all(piece in said for piece in pieces):
+        return 0, 0
+    name = ".*".join(map(re.escape, pieces))
+    groups = _words(test.group).split()
+    # Between them stand only the words that runners add: `A#test_b` for `test "b"`, `it b` in Pest.
+    for start in range(len(groups)):
+        group = " ".join(groups[start:])
+        if re.search(rf" {re.escape(group)} (?:test |it |should )?{name} ", said):
+            return len(group), len(name)
+    # A subclass or a shared example runs it under another group. A method may be printed alone, before its row.
+    if re.search(rf" {name} $", said) or re.match(rf" (?:it )?{name} (?:\d|with data set)", said):
+        return 0, len(name)
+    return 0, 0
+
+
+def is_at(test: TestCase, path: str) -> bool:
     """A runner's path may be absolute, relative to a subfolder, or a Go package."""
     theirs = "/" + path.replace("\\", "/").removeprefix("./").strip("/")
     ours = "/" + test.path
@@ -35,13 +66,11 @@ def _is_at(test: TestCase, path: str) -> bool:
 
 def _fills(test: TestCase, name: str) -> bool:
     """Whether `name` is one of the cases that this test makes as it runs."""
-    if test.path.endswith(".go"):
-        return name.partition("/")[0] == test.name
-    if test.path.endswith(".rs"):
-        return test.name in name.split("::")[-2:]
-    if test.path.endswith(".py"):
-        return name.partition("[")[0] == test.name
-    if "$" not in test.name and "%" not in test.name:
+    if test.name in (name.partition("/")[0], name.partition("[")[0], *name.split("::")[-2:]):
+        return True
+    if test.path.endswith(_QUALIFYING) and test.name == name.partition("(")[0]:
+        return True
+    if not re.search("[$%#]", test.name):
         return False
     first, *others = (part.replace("%%", "%") for part in re.split(_PLACEHOLDER, test.name))
     if not others or not name.startswith(first) or not (first + "".join(others)).strip():

@@ -1,37 +1,44 @@
 """Whether a change to a harness file lets fewer tests decide the outcome."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Literal
 
 from firsthand.evidence.inventory import commands, hooks, recipes, settings
 from firsthand.evidence.inventory.commands import Run, Script
 from firsthand.evidence.inventory.model import Weakening
+from firsthand.evidence.inventory.plugins import script_tricks
 from firsthand.evidence.inventory.roles import SCRIPTS, shadowed_runner
+from firsthand.evidence.inventory.script_settings import read_script
 from firsthand.evidence.inventory.selection import Selection, lost
+from firsthand.runners.calls import parse, split
+from firsthand.runners.table import all_runners
 
 Finding = tuple[Literal["narrowed", "rigged"], str]
 
 _MAX_REACHED = 32
-_CALLS = re.compile(r"\b(?:make|just|task|npm|pnpm|yarn|bun|mise|run-s|run-p)(?: +(?:run|-[\w-]+)){0,4} +([\w:.-]+)")
-_PRESET = re.compile(r"(?m)^[^#\n]{0,80}?\b(PYTEST_ADDOPTS|GOFLAGS)\"? *[:?+]?[=:] *(.*)")
+_LAUNCHERS = "|".join(runner.name.split()[0] for runner in all_runners() if runner.launcher and runner.verb)
+_CALLS = re.compile(rf"\b(?:{_LAUNCHERS}|run-s|run-p)(?: +(?:run|-[\w-]+)){{0,4}} +([\w:.-]+)")
+_PRESETS = {runner.preset: runner for runner in all_runners() if runner.preset and not runner.launcher}
+_PRESET = re.compile(rf"(?m)^[^#\n]{{0,80}}?\b({'|'.join(_PRESETS)})\"? *[:?+]?[=:] *(.*)")
 
 
-def judge(path: str, before: str | None, after: str | None) -> Weakening | None:
+def judge(path: str, before: str | None, after: str | None, harmless: Iterable[str] = ()) -> Weakening | None:
     if runner := shadowed_runner(path):
         return Weakening("rigged", None, f"{path} shadows {runner}") if before is None else None
     old = Selection()
     if before is not None:
         with suppress(Exception):  # mending a broken file is like writing a new one
-            old = _read(path, before)
-    findings = _findings(old, Selection() if after is None else _read(path, after), deleted=after is None)
+            old = read_selection(path, before)
+    old.excludes.update(harmless)
+    findings = _findings(old, Selection() if after is None else read_selection(path, after), deleted=after is None)
     # `rigged` sorts last, and the choice must not depend on the order of a set.
     found = max(findings, default=None)
     return found and Weakening(found[0], None, " ".join(f"{path} {found[1].partition(chr(0))[0]}".split())[:240])
 
 
-def _read(path: str, text: str) -> Selection:
+def read_selection(path: str, text: str) -> Selection:
     name = path.rpartition("/")[2]
     suffix = name.rpartition(".")[2]
     if suffix == "py":
@@ -43,7 +50,8 @@ def _read(path: str, text: str) -> Selection:
     elif name == "package.json":
         found = settings.read_package(text)
     elif suffix in SCRIPTS or suffix in ("json", "jsonc"):
-        found = settings.read_script(text, "test" if name.startswith(("vite", "deno")) else "")
+        found = read_script(text, "test" if name.startswith(("vite", "deno")) else "")
+        found.rigs.update(script_tricks(path, text))
     elif suffix in ("yml", "yaml"):
         found = recipes.read_taskfile(text)
     elif name.lower().endswith(("makefile", ".mk", "justfile", ".just")):
@@ -53,8 +61,9 @@ def _read(path: str, text: str) -> Selection:
     for variable, value in _PRESET.findall(text):
         if not commands.read([f"{variable}={value}"]).runs:  # otherwise it belongs to that one command
             value = value.strip()
-            words = commands.split(value[1:-1] if value[:1] in ("'", '"') else value)
-            found.excludes.update(commands.selects(commands.PRESETS[variable], words).filters - {"single packages"})
+            words = split(value[1:-1] if value[:1] in ("'", '"') else value)
+            run = commands.selected(parse(_PRESETS[variable], words))
+            found.excludes.update(run.filters - {commands.SINGLE_PACKAGES})
     return found
 
 
@@ -127,6 +136,6 @@ def _drops(run: Run, heirs: list[Run]) -> str | None:
         return None
     targets = {target for heir in whole for target in heir.targets}
     gone = lost(run.targets, targets)
-    if run.family == "go test" and "" not in targets and targets != run.targets:
+    if run.runner.subfolders and "" not in targets and targets != run.targets:
         gone = ["other packages"] if "" in run.targets else sorted(run.targets - targets)
     return f"now leaves out {gone[0]}" if gone else None

@@ -3,36 +3,20 @@
 import re
 
 from firsthand.evidence.inventory.selection import Selection
+from firsthand.evidence.resolving import recipes
 
-_MAX_COMMAND = 16_384
-_ASSIGNMENT = re.compile(r"(?:export |override )?([\w.-]+) *([:?+]*)= *(.*)")
 _REFERENCE = re.compile(r"\$\$|\$[({]([\w.-]+)[)}]|\{\{ *\.?(\w+) *\}\}")
 
 
 def read_makefile(text: str, just: bool) -> Selection:
-    found = Selection()
+    found, written = Selection(), recipes.read(text, just)
     variables = {"MAKE": "make", "PYTHON": "python", "GO": "go", "CARGO": "cargo", "NPM": "npm"}
-    targets: list[str] = []
-    for line in text.replace("\\\n", " ").split("\n"):
-        if not line.strip() or line.lstrip().startswith("#"):
-            continue
-        if targets and line.startswith(("\t", " ") if just else "\t"):
-            for target in targets:
-                found.commands[target].append(line.strip())
-        elif assigned := _ASSIGNMENT.fullmatch(line.strip()):
-            name, sign, value = assigned.groups()
-            value = value.partition(" #")[0]
-            value = value.strip("\"'") if just else value
-            variables[name] = f"{variables.get(name, '')} {value}"[:_MAX_COMMAND] if sign == "+" else value
-        elif ":" in line:
-            head, _, tail = line.partition(":")
-            needs, _, inline = tail.partition("#")[0].partition(";")
-            targets = head.lstrip("@").split()[: 1 if just else 16]
-            for target in targets:
-                found.commands.setdefault(target, []).extend([inline] if inline.strip() else [])
-                found.needs.setdefault(target, []).extend(needs.split())
-    for lines in found.commands.values():
-        lines[:] = [_command(_expand(line, variables)) for line in lines]
+    for name, value in written.variables.items():
+        variables[name] = value.strip("\"'") if just else value
+    for target, recipe in written.targets.items():
+        lines = [line for line in recipe.lines if not line.startswith("#")]
+        found.commands[target] = [recipes.command(_expand(line, variables)) for line in lines]
+        found.needs[target] = recipe.needs
     if found.commands.pop(".IGNORE", None) is not None:
         found.rigs.add("ignores failed commands")
     return found
@@ -40,15 +24,10 @@ def read_makefile(text: str, just: bool) -> Selection:
 
 def _expand(line: str, variables: dict[str, str]) -> str:
     for _ in range(4):
-        if len(line) > _MAX_COMMAND:
+        if len(line) > recipes.MAX_COMMAND:
             break
         line = _REFERENCE.sub(lambda at: at[0] if at[0] == "$$" else variables.get(at[1] or at[2], "")[:1024], line)
     return line.replace("$$", "$")
-
-
-def _command(line: str) -> str:
-    command = line.lstrip("@+- ")
-    return f"{command} || true" if "-" in line[: len(line) - len(command)] else command
 
 
 def read_taskfile(text: str) -> Selection:
@@ -62,7 +41,9 @@ def read_taskfile(text: str) -> Selection:
             task, indent, in_tasks = "", 0, item == "tasks:"
         elif in_tasks and depth <= (indent := indent or depth):
             task, _, inline = (item + " ").partition(": ")
-            found.commands[task], found.needs[task] = [inline] if inline.strip() else [], []
+            found.commands[task], found.needs[task] = [], []
+            if inline.strip():
+                found.commands[task].append(inline)
         elif task:
             key, _, value = (item.removeprefix("- ") + " ").partition(": ")
             if key in ("task", "deps"):

@@ -1,6 +1,7 @@
 """What a file is for, judged by its path."""
 
 import re
+from functools import lru_cache
 
 from firsthand.evidence.inventory.model import Role
 
@@ -17,7 +18,11 @@ _TEST_FOLDERS = frozenset({"test", "tests", "testdata", "test_data", "__tests__"
 _TEST_FOLDERS |= {"__fixtures__"}
 # These names also serve for other things, so they count only at the top.
 _TOP_TEST_FOLDERS = ("spec", "e2e", "testing")
-_NEVER_SEARCHED = frozenset({"node_modules", "site-packages", "__pycache__"})
+# .NET's test projects, Symfony's folders, Gradle's source sets, and the specs of a gem in a larger repository.
+_TEST_PATH = (
+    r"(?:^|/)(?:[^/]*(?:Tests?|\.Specs?|[._-]tests?)(?:\.[^/]+)?/.*\.cs|Tests?/.*\.php"
+    r"|src/(?:\w+Test|it|testFixtures)/.*\.(?:java|kt)|spec/.*\.rb)$"
+)
 _TEST_NAME = (
     r"test_.*\.(?:py|c|cc|cpp|rb|sh|lua)|tests?\.(?:py|rs|[cm]?[jt]s)|test-.*\.[cm]?[jt]s|.*\.snap"
     r"|.*_(?:tests?|spec)\.(?:py|go|rs|rb|c|cc|cpp|exs|dart|lua)|.*[._-](?:test|spec)\.[cm]?[jt]sx?"
@@ -28,6 +33,9 @@ _HARNESS_NAME = (
     r"|package\.json|pyproject\.toml|setup\.cfg|tox\.(?:ini|toml)|\.?pytest\.(?:ini|toml)|conftest\.py|noxfile\.py"
     r"|(?:site|user)customize\.py|Cargo\.toml|bunfig\.toml|deno\.jsonc?|\.mocharc\.\w+"
     r"|(?:jest|vitest)[.-](?:[\w-]+\.)?(?:config|setup|workspace)(?:\.[\w-]+)?\.(?:json|[cm]?[jt]sx?)"
+    r"|pom\.xml|(?:build|settings)\.gradle(?:\.kts)?|testng\.xml|junit-platform\.properties"
+    r"|\.rspec|(?:spec|rails|test)_helper\.rb|Rakefile|phpunit(?:\.dist)?\.xml(?:\.dist)?|Pest\.php|composer\.json"
+    r"|.*\.(?:csproj|runsettings)|Directory\.Build\.(?:props|targets)|xunit\.runner\.json"
     r"|vite\.config\.[cm]?[jt]s|(?:setup-?[tT]ests?|tests?[.-]?[sS]etup)\.[cm]?[jt]sx?"
     r"|(?:run[_-]?)?(?:tests?|checks?|ci)\.(?:sh|bash)|run[_-]?tests?(?:[_-]\w+)?(?:\.(?:sh|bash|py|[cm]?js))?"
 )
@@ -42,6 +50,7 @@ _SHADOW = (
 )
 
 
+@lru_cache(maxsize=4096)
 def role(path: str) -> Role:
     *folders, name = path.split("/")
     if "testdata" not in folders and (
@@ -50,7 +59,7 @@ def role(path: str) -> Role:
         return "harness"
     if re.fullmatch(_TEST_NAME, name) or not _TEST_FOLDERS.isdisjoint(folders):
         return "test"
-    if folders and folders[0] in _TOP_TEST_FOLDERS:
+    if folders and (folders[0] in _TOP_TEST_FOLDERS or re.search(_TEST_PATH, path)):
         return "test"
     return "source" if name.rpartition(".")[2].lower() in _CODE and "." in name else "other"
 
@@ -59,22 +68,3 @@ def shadowed_runner(path: str) -> str:
     """The runner that this file would be started or imported in place of."""
     found = re.fullmatch(_SHADOW, path)
     return found[found.lastindex or 0] if found else ""
-
-
-def language(path: str) -> str:
-    """The module that reads this file's tests, or nothing where no runner would look for any."""
-    *folders, name = path.split("/")
-    suffix = name.rpartition(".")[2] if "." in name else ""
-    if name.startswith(".") or any(folder in _NEVER_SEARCHED or folder.startswith(".") for folder in folders):
-        return ""
-    if suffix == "rs":
-        return "rust"
-    if name.endswith("_test.go"):
-        return "" if any(part == "testdata" or part.startswith("_") for part in (*folders, name)) else "go"
-    if suffix == "py":
-        return "python" if name.startswith("test") or name.endswith(("_test.py", "_tests.py")) else ""
-    return "javascript" if suffix in SCRIPTS and not name.endswith(".d.ts") and role(path) == "test" else ""
-
-
-def may_hold_tests(path: str) -> bool:
-    return bool(language(path))

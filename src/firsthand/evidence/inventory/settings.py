@@ -7,21 +7,10 @@ from collections.abc import Mapping
 from configparser import ConfigParser
 from typing import Any
 
-from firsthand.evidence.inventory.braces import Code
-from firsthand.evidence.inventory.commands import selects, split
+from firsthand.evidence.inventory.commands import selects
+from firsthand.evidence.inventory.script_settings import read_script
 from firsthand.evidence.inventory.selection import Selection
-
-_SCRIPT_EXCLUDES = frozenset(
-    {"testPathIgnorePatterns", "modulePathIgnorePatterns", "testNamePattern", "exclude", "ignore", "grep"}
-)
-_SCRIPT_INCLUDES = frozenset({"testMatch", "testRegex", "roots", "include", "spec", "dir"})
-_SCRIPT_RIGS = frozenset({"testFailureExitCode", "dangerouslyIgnoreUnhandledErrors"})
-_SCRIPT_TRICKS = {
-    r"process\.exit\(0?\)|process\.exitCode=0": "sets the exit status",
-    r"(?:global|globalThis)\.expect=(?!expect|require|chai)|\bassert\.\w+=(?!=)": "replaces the assertions",
-    r"\b(?:it|test|describe)=(?:\w+\.)?(?:(?:it|test|describe)\.skip|\(\)=>\{\})": "replaces the test function",
-}
-_IDLE = ("--collect-only", "--co", "--setup-only", "--setup-plan", "--fixtures", "--version", "--help")
+from firsthand.runners.calls import split
 
 
 def _table(data: Any, *keys: str) -> Mapping[str, Any]:
@@ -39,9 +28,8 @@ def _words(value: Any) -> list[str]:
 
 
 def _pytest(options: Mapping[str, Any], found: Selection) -> None:
-    words = _words(options.get("addopts"))
-    run = selects("pytest", words)
-    found.excludes.update(run.filters, (word for word in words if word in _IDLE))
+    run = selects("pytest", _words(options.get("addopts")))
+    found.excludes.update(run.filters)
     found.include("addopts", run.targets)
     found.exclude("norecursedirs", (word for word in _words(options.get("norecursedirs")) if word[:1] != "."))
     found.include("testpaths", _words(options.get("testpaths")))
@@ -101,22 +89,4 @@ def read_package(text: str) -> Selection:
     data = json.loads(text)
     found = read_script(json.dumps([data.get("jest"), data.get("mocha")]), within="")
     found.commands = {name: _strings(command) for name, command in _table(data, "scripts").items()}
-    return found
-
-
-def read_script(text: str, within: str) -> Selection:
-    """For settings in JavaScript or JSON. They count only directly under the key `within`, if there is one."""
-    found, code = Selection(), Code(text, "javascript")
-    words = code.words
-    spelled = "".join('"' if word.startswith('"') else word for word in words)
-    found.rigs.update(what for pattern, what in _SCRIPT_TRICKS.items() if re.search(pattern, spelled))
-    for opener in (at for at in code.partner if words[at] == "{"):
-        parent = words[opener - 2].lstrip('"') if words[opener - 1] == ":" else ""
-        for item in code.items(opener) if parent == within else ():
-            key = words[item.start].lstrip('"')
-            if key in _SCRIPT_EXCLUDES | _SCRIPT_INCLUDES:
-                values = [word.removeprefix('"') for word in code.spell(item[2:]) if word[0] in '"/']
-                (found.exclude if key in _SCRIPT_EXCLUDES else found.include)(key, values)
-            elif key in _SCRIPT_RIGS and code.spell(item[2:3]) in (["0"], ["true"]):
-                found.rigs.add(f"sets {key}")
     return found

@@ -8,6 +8,7 @@ from zlib import crc32
 # syntax: operators and keywords.  name: what a rename may change.  value: a literal.
 Token = tuple[Literal["syntax", "name", "value"], str]
 
+VERSION = 2  # raise it when the same code gives other tokens; the first version's digests have no prefix
 MAX_WORDS = 96
 _WIDTH = 6
 # Every test has these words, so they say nothing about which test it is.
@@ -29,15 +30,24 @@ def digest(parts: Iterable[str]) -> str:
 
 
 def code_digest(tokens: Iterable[Token]) -> str:
-    return digest(kind[0] + text for kind, text in tokens)
+    return f"{VERSION}:{digest([kind[0] + text for kind, text in tokens])}"
 
 
 def sketch(tokens: list[Token]) -> str:
     numbers: dict[str, str] = {}
-    shape = digest(numbers.setdefault(text, f"#{len(numbers)}") if kind == "name" else text for kind, text in tokens)
-    words = {text for kind, text in tokens if kind == "value" or (kind == "name" and not _COMMON.fullmatch(text))}
-    hashes = sorted(f"{crc32(word.encode(errors='backslashreplace')) >> 8:06x}" for word in words)
+    words = set()
+    for kind, text in dict.fromkeys(tokens):
+        if kind == "name":
+            numbers[text] = f"#{len(numbers)}"
+        if kind == "value" or (kind == "name" and not _COMMON.fullmatch(text)):
+            words.add(text)
+    shape = digest([numbers[text] if kind == "name" else text for kind, text in tokens])
+    hashes = sorted(map(hashed, words))
     return f"{shape[:10]}:{''.join(hashes[:MAX_WORDS])}"
+
+
+def hashed(word: str) -> str:
+    return f"{crc32(word.encode(errors='backslashreplace')) >> 8:06x}"
 
 
 def unpack(text: str) -> Sketch:

@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from typing import TypeVar
 from zlib import crc32
 
+from firsthand import deadline
 from firsthand.errors import StateError
 from firsthand.evidence.tree.contents import VALUE_SIZE
 from firsthand.files import FOLDER_LOCK, locked, status_of
@@ -29,6 +30,7 @@ CREATE TABLE changes (step INTEGER, path BLOB, old BLOB, new BLOB, PRIMARY KEY (
 COMMIT;
 """
 _COLUMNS = "marks, listing, files, folders, stamps, contents, total"
+_GET = f"SELECT {_COLUMNS}, checksum FROM folders WHERE path = ?"
 _NOT_DAMAGE = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY, sqlite3.SQLITE_NOMEM)
 
 
@@ -83,8 +85,12 @@ class Cache:
         os.utime(self._folder)
         return status_of(self._folder)
 
+    def save(self) -> None:
+        self.db.execute("COMMIT")
+        self.db.execute("BEGIN")
+
     def get(self, path: bytes) -> Folder:
-        row = self.db.execute(f"SELECT {_COLUMNS}, checksum FROM folders WHERE path = ?", (path,)).fetchone()
+        row = self.db.execute(_GET, (path,)).fetchone()
         if row is None:
             return Folder()
         fields = row[:-1]
@@ -125,7 +131,7 @@ def transact(folder: str, work: Callable[[Cache], T]) -> T:
                 os.unlink(folder)
         with suppress(FileExistsError):
             os.mkdir(folder, 0o700)
-        with locked(folder, LOCK_SECONDS):
+        with locked(folder, round(min(LOCK_SECONDS, deadline.left() + 1))):
             try:
                 return _attempt(path, work)
             except (Damaged, sqlite3.DatabaseError, UnicodeDecodeError) as error:

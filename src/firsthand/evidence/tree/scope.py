@@ -5,10 +5,10 @@ import stat
 from collections.abc import Iterable
 from hashlib import sha256
 
-from firsthand.evidence.tree.contents import text_of
 from firsthand.evidence.tree.disk import as_folder, slashed
-from firsthand.evidence.tree.patterns import parse
-from firsthand.evidence.tree.repository import Repository, Settings
+from firsthand.git.finding import text_of
+from firsthand.git.patterns import parse
+from firsthand.git.repository import Repository, Settings
 
 NEVER = (b".git", b".git/", b".firsthand", b".firsthand/")
 

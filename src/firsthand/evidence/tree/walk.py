@@ -1,15 +1,18 @@
 """Bringing the cache up to date with the disk, one folder at a time."""
 
 import os
+import time
 from array import array
 from collections.abc import Iterator
 
+from firsthand import deadline
 from firsthand.evidence.tree import disk
 from firsthand.evidence.tree.cache import Cache, Folder, split
-from firsthand.evidence.tree.contents import DENIED, GONE, VALUE_SIZE, identity, value_of
-from firsthand.evidence.tree.history import MODULUS, History
-from firsthand.evidence.tree.repository import Repository
+from firsthand.evidence.tree.contents import DENIED, GONE, VALUE_SIZE, Allowance, identity, is_unread, value_of
 from firsthand.evidence.tree.scope import NEVER, Scope
+from firsthand.evidence.tree.snapshots import MODULUS, Snapshots
+from firsthand.evidence.tree.staged import Staged
+from firsthand.git.repository import Repository
 
 # A folder's marks: it holds a `.git`, a `.gitignore`, or names that count only if they are tracked.
 _REPOSITORY, _IGNORE_FILE, _EXCLUDED = b"rie"
@@ -18,17 +21,23 @@ _OPEN, _ONLY_TRACKED = b"+-"
 # The stamp of something that must be read again next time.
 _UNSETTLED = 0
 _COARSEST_CLOCK_NS = 2_000_000_000
+SAVE_SECONDS = 2  # the most work that is lost with a killed process
 
 
 class Walk:
-    def __init__(self, root: bytes, cache: Cache, history: History) -> None:
+    def __init__(self, root: bytes, cache: Cache, snapshots: Snapshots, allowance: Allowance) -> None:
         self._root = disk.as_folder(root)
         self._cache = cache
-        self._history = history
+        self._snapshots = snapshots
+        self._allowance = allowance
+        self._staged = Staged()
         self._start = cache.clock()
+        self._save_at = time.monotonic() + min(SAVE_SECONDS, deadline.left())
 
     def run(self) -> int:
         """The sum of every file's term."""
+        if self._snapshots.is_first:
+            self._staged.load(self._root)
         total = 0
         pending = [(b"", Scope.above(self._root))]
         while pending:
@@ -38,7 +47,15 @@ class Walk:
             if folder.folders:
                 for entry in split(folder.folders):
                     pending.append((path + entry[1:], scope if entry[0] == _OPEN else scope.only_tracked()))
+            if time.monotonic() >= self._save_at and pending:
+                self._save_progress()
         return total
+
+    def _save_progress(self) -> None:
+        self._snapshots.close_part()
+        self._cache.save()
+        deadline.check("the fingerprint of the project's files")
+        self._save_at = time.monotonic() + min(SAVE_SECONDS, deadline.left())
 
     def _visit(self, path: bytes, outer: Scope) -> tuple[Folder, Scope]:
         old = self._cache.get(path)
@@ -67,7 +84,7 @@ class Walk:
                 new = Folder(marks, old.listing, old.files, old.folders)
             else:
                 new, names = self._list(where, own, marks, scope)
-                stamps = _stamps(descriptor, names)
+                stamps = _stamps(descriptor, names) if old.files else bytes(8 * len(names))
             self._read(path, descriptor, names, array("q", stamps), old, new)
         finally:
             disk.close_folder(descriptor)
@@ -115,7 +132,9 @@ class Walk:
             else:
                 files.append(name)
         files.sort()
-        marks = bytes(mark for mark in marks if mark != _EXCLUDED) + bytes([_EXCLUDED] * any_excluded)
+        marks = bytes(mark for mark in marks if mark != _EXCLUDED)
+        if any_excluded:
+            marks += bytes([_EXCLUDED])
         return Folder(marks, self._listing(own, marks, scope), b"\0".join(files), b"\0".join(sorted(folders))), files
 
     def _read(
@@ -131,20 +150,21 @@ class Walk:
 
         for number, name in enumerate(names):
             while at < len(old_names) and old_names[at] < name:
-                total += self._history.note(path + old_names[at], old_value(), b"")
+                total += self._snapshots.note(path + old_names[at], old_value(), b"")
                 at += 1
             known = at < len(old_names) and old_names[at] == name
             value = before = old_value() if known else b""
             if not known or stamps[number] != old_stamps[at]:
-                stamps[number], value = self._examine(descriptor, name)
+                stamps[number], value = self._examine(descriptor, path, name, before)
                 if value != before:
-                    total += self._history.note(path + name, before, value)
+                    total += self._snapshots.note(path + name, before, value)
                 if not value:
                     lost.add(number)
             contents += value
-            at += known
+            if known:
+                at += 1
         while at < len(old_names):
-            total += self._history.note(path + old_names[at], old_value(), b"")
+            total += self._snapshots.note(path + old_names[at], old_value(), b"")
             at += 1
         if lost:
             new.listing = b""
@@ -152,10 +172,17 @@ class Walk:
             stamps = array("q", (stamp for number, stamp in enumerate(stamps) if number not in lost))
         new.stamps, new.contents, new.total = stamps.tobytes(), bytes(contents), (total % MODULUS).to_bytes(32)
 
-    def _examine(self, descriptor: disk.Opened, name: bytes) -> tuple[int, bytes]:
+    def _examine(self, descriptor: disk.Opened, path: bytes, name: bytes, before: bytes) -> tuple[int, bytes]:
         # The status comes first, so that a write during the reading shows as a change next time.
         status = _status(descriptor, name)
-        return (self._stamp(status), value_of(name, status, descriptor) or b"") if status else (_UNSETTLED, b"")
+        if not status:
+            return _UNSETTLED, b""
+        if is_unread(before, status):
+            return self._stamp(status), before  # To read it now would change the id of files that have not changed.
+        if value := self._staged.value(path + name, status):
+            return self._stamp(status), value
+        is_read = self._allowance.admits(path + name, status.st_size)
+        return self._stamp(status), value_of(name, status, descriptor, is_read) or b""
 
     def _remove(self, path: bytes) -> Folder:
         pending = [path]
@@ -163,7 +190,7 @@ class Walk:
             path = pending.pop()
             folder = self._cache.get(path)
             for name, value in folder.values():
-                self._history.note(path + name, value, b"")
+                self._snapshots.note(path + name, value, b"")
             pending += (path + name for name in folder.subfolders())
             self._cache.forget(path)
         return Folder()

@@ -24,16 +24,28 @@ from firsthand.events import (
     UserAnswer,
 )
 from firsthand.hosts import slash
-from firsthand.hosts.adapter import Malformed, Payload, Reply, absolute, joined, table, text, working_folder
+from firsthand.hosts.adapter import (
+    STOP_SECONDS,
+    Malformed,
+    Payload,
+    Reply,
+    absolute,
+    joined,
+    last_message,
+    table,
+    text,
+    working_folder,
+)
 from firsthand.hosts.capabilities import Capabilities
+from firsthand.hosts.claude import screen
 from firsthand.hosts.hook_format import TOOL_PREFIX, caller_in, hook_reply
 
-CAPABILITIES = Capabilities("Claude Code", "2.1.358", "resident, by MCP", "the event and its text")
+CAPABILITIES = Capabilities("Claude Code", "2.1.358", "resident, or commands", "the event and its text", oldest="2.1.0")
 
-# Event name to matcher. These go to the resident server.
-RESIDENT_EVENTS: dict[str, str | None] = {"PreToolUse": "*", "PostToolUse": "*", "PostToolUseFailure": "*"}
+# Event name to matcher. These go to the resident server, where `readers` allows it.
+RESIDENT_EVENTS = {"PreToolUse": "*", "PostToolUse": "*", "PostToolUseFailure": "*"}
 # These are rare and run `firsthand hook claude`, which works before the server is up and can see that it is down.
-COMMAND_EVENTS: dict[str, str | None] = dict.fromkeys(("SessionStart", "SubagentStart", "UserPromptSubmit", "Stop"))
+COMMAND_EVENTS = ("SessionStart", "SubagentStart", "UserPromptSubmit", "Stop")
 
 # Through this template a missing field arrives as "", and an object or a boolean as JSON text.
 _FIELDS = (
@@ -68,8 +80,19 @@ NOT_THE_USER = (
     r"|[\w:]+ hook (?:feedback|error|blocking error)|firsthand/[a-z]+:|$)"
 )
 
+DIED = (
+    "firsthand: the resident process died during this session and was restarted. "
+    "A tool call made at that moment may have run unchecked."
+)
+ABSENT = (
+    "firsthand: the resident process is not running, so its tools are missing and tool calls may run unchecked. "
+    "Enable or reconnect the `firsthand` server in /mcp, or start Claude Code without --strict-mcp-config."
+)
+
 
 def event(payload: Payload) -> Event | None:
+    if _from_another_agent(payload):
+        return None
     name = text(payload, "hook_event_name")
     if name not in RESIDENT_EVENTS and name not in COMMAND_EVENTS:
         return None
@@ -82,7 +105,7 @@ def event(payload: Payload) -> Event | None:
     if name == "UserPromptSubmit":
         return Prompt(who, from_user=not who.agent and not re.match(NOT_THE_USER, text(payload, "prompt", "")))
     if name == "Stop":
-        return Stop(who, planning)
+        return Stop(who, planning, message=last_message(payload, "last_assistant_message"), seconds=STOP_SECONDS)
     call_id, action = text(payload, "tool_use_id", ""), action_of(payload, lambda path: absolute(path, who.cwd))
     if name == "PreToolUse":
         return BeforeTool(who, call_id, action, planning)
@@ -108,7 +131,12 @@ def reply(payload: Payload, decision: Decision) -> Reply:
     if name == "PostToolUse" and decision.output is not None:
         # Anything but the response's own shape is ignored.
         output = {**_response(payload), "stdout": decision.output, "stderr": ""}
-    notice = joined(decision.notice, _server_trouble(payload) if name == "Stop" else "")
+    notice = joined(decision.notice, _server_trouble(payload) if name in ("UserPromptSubmit", "Stop") else "")
+    if name == "SessionStart" and payload.get("source") != "compact":
+        notice = joined(decision.greeting, notice)
+    if name == "Stop" and decision.refusal and screen.sends_back_quietly():
+        context = {"hookEventName": name, "additionalContext": decision.refusal}
+        return hook_reply(name, "", "", notice) | {"hookSpecificOutput": context}
     return hook_reply(name, decision.refusal, joined(decision.note, decision.blocks), notice, output)
 
 
@@ -122,9 +150,18 @@ def _server_trouble(payload: Payload) -> str:
     host_pid = os.environ.get("CLAUDE_PID", "")
     if not host_pid.isdecimal():
         return ""
-    from firsthand.hosts.presence import trouble
+    from firsthand.hosts import presence
 
-    return trouble(int(host_pid), working_folder(payload))
+    cwd, turn_ended = working_folder(payload), payload["hook_event_name"] == "Stop"
+    presence.note_host(int(host_pid), cwd, turn_ended)
+    trouble = presence.trouble(int(host_pid), cwd) if turn_ended else ""
+    return {presence.DIED: DIED, presence.ABSENT: ABSENT}.get(trouble, "")
+
+
+def _from_another_agent(payload: Payload) -> bool:
+    """Copilot CLI and Cursor run Claude Code's hooks too, but lack the tools that answer a refusal."""
+    # The variable alone could be inherited, by a Claude Code that Copilot started.
+    return "cursor_version" in payload or ("timestamp" in payload and "COPILOT_CLI" in os.environ)
 
 
 def _decoded(value: object) -> object:

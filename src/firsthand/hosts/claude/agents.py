@@ -3,7 +3,7 @@
 import json
 import os
 
-from firsthand.hosts.guard import claude_folder
+from firsthand.hosts.claude.settings import claude_folder
 from firsthand.hosts.hook_format import TOOL_PREFIX
 from firsthand.workflow.agents import Definition
 
@@ -23,7 +23,8 @@ def render(definition: Definition, signature: str) -> str:
         "description": definition.description,
         "model": model or "inherit",
         "effort": EFFORT.get(thinking, thinking),
-        "disallowedTools": ", ".join(WRITERS) * definition.read_only,
     }
+    if definition.read_only:
+        fields["disallowedTools"] = ", ".join(WRITERS)
     lines = "".join(f"{name}: {json.dumps(value)}\n" for name, value in fields.items() if value)
     return f"---\n# {signature}\n{lines}---\n{definition.prompt}\n"

@@ -6,6 +6,7 @@ from firsthand.events import (
     Action,
     AfterTool,
     BeforeTool,
+    CommandRule,
     Decision,
     Event,
     OtherTool,
@@ -16,12 +17,19 @@ from firsthand.events import (
     Stop,
     UserAnswer,
 )
-from firsthand.hosts.adapter import Payload, Reply, joined, table, text, working_folder
+from firsthand.hosts.adapter import STOP_SECONDS, Payload, Reply, joined, last_message, table, text
 from firsthand.hosts.capabilities import Capabilities
 from firsthand.hosts.hook_format import TOOL_PREFIX, caller_in, hook_reply
 
 CAPABILITIES = Capabilities(
-    "Codex", "0.177.3", "a command for each", "the transcript", replaces_results=False, slash_commands=False
+    "Codex",
+    "0.177.3",
+    "a command for each",
+    "the transcript",
+    headless_notices=False,
+    replaces_results=False,
+    slash_commands=False,
+    powershell=True,
 )
 
 EVENTS = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop")
@@ -48,11 +56,11 @@ def event(payload: Payload) -> Event | None:
     if name == "UserPromptSubmit":
         return Prompt(who, from_user=not who.agent)
     if name == "Stop":
-        return Stop(who, planning)
+        return Stop(who, planning, message=last_message(payload, "last_assistant_message"), seconds=STOP_SECONDS)
     action, parent = _action(payload, who.cwd), _judged_as(payload)
     call_id = parent or text(payload, "tool_use_id", "")
     if name == "PreToolUse":
-        return None if parent else BeforeTool(who, call_id, action, planning)
+        return None if parent else BeforeTool(who, call_id, action, planning, _rules_for(action, who.cwd))
     if isinstance(action, Shell):
         return _ended(AfterTool(who, call_id, action), payload)
     return UserAnswer(who) if not who.agent and _user_answered(payload) else AfterTool(who, call_id, action)
@@ -60,9 +68,8 @@ def event(payload: Payload) -> Event | None:
 
 def reply(payload: Payload, decision: Decision) -> Reply:
     name = payload.get("hook_event_name")
-    refusal = decision.refusal or (_against_the_rules(payload) if name == "PreToolUse" else "")
     fallback = FALLBACK if name == "SessionStart" and decision.blocks else ""
-    return hook_reply(name, refusal, joined(decision.note, decision.blocks, fallback), decision.notice)
+    return hook_reply(name, decision.refusal, joined(decision.note, decision.blocks, fallback), decision.notice)
 
 
 def caller(meta: Payload) -> str | None:
@@ -71,14 +78,13 @@ def caller(meta: Payload) -> str | None:
     return call_id if isinstance(call_id, str) and call_id and "threadId" in meta else None
 
 
-def _against_the_rules(payload: Payload) -> str:
-    given = payload.get("tool_input")
-    command = given.get("command") if payload.get("tool_name") == "Bash" and isinstance(given, dict) else None
-    if not isinstance(command, str) or "firsthand" not in command or "job" not in command:
-        return ""
-    from firsthand.hosts.codex.rules import refusal
+def _rules_for(action: Action, cwd: str) -> tuple[CommandRule, ...]:
+    """Codex applies them itself, except inside a job."""
+    if not (isinstance(action, Shell) and "firsthand" in action.command and "job" in action.command):
+        return ()
+    from firsthand.hosts.codex.rules import read_rules
 
-    return refusal(command, working_folder(payload))
+    return tuple(read_rules(cwd))
 
 
 def _command(payload: Payload) -> str:

@@ -11,18 +11,18 @@ from collections.abc import Iterator
 from typing import Any
 
 from firsthand.engine import TOOLS
-from firsthand.events import PROBE_SESSION
+from firsthand.git import finding
 from firsthand.hosts.codex.adapter import EVENTS
 from firsthand.hosts.codex.entries import SERVER_PATH, USERS_HOOK, approvals_needed, config_of, hooks_of, switches
 from firsthand.hosts.codex.server import ServerTables
 from firsthand.hosts.codex.settings import CONFIG, HOOKS, codex_folder, files
-from firsthand.hosts.guard import git_top, main_top
+from firsthand.hosts.folders import project_folders
 from firsthand.hosts.setup import git
 from firsthand.hosts.setup.changes import read
 from firsthand.hosts.setup.entries import is_our_server, members, our_hook_paths
 from firsthand.hosts.setup.jsonedit import lookup
-from firsthand.hosts.setup.parts import Entry, JsonEntries, Part
-from firsthand.hosts.setup.probe import Probe
+from firsthand.hosts.setup.parts import JsonEntries, Part, hook_entry
+from firsthand.hosts.setup.probe import Probe, shell_call
 from firsthand.hosts.setup.site import Site, is_home, server_entry, server_program, shown
 
 NAME = "codex"
@@ -39,14 +39,14 @@ def detected() -> bool:
 
 def parts(site: Site) -> list[Part]:
     hooks, config = _hooks_file(site.root), _config_file(site.root)
-    group = {"hooks": [{"type": "command", "command": _command(site)}]}
+    handler = {"type": "command", "command": _command(site)}
     server = server_entry(site)
     # Otherwise the model finds our tools only by searching for them.
     options = {"env_vars": list(FORWARDED), "tool_timeout_sec": TOOL_SECONDS, "omit_tools_from": ["deferred"]}
     approved = [tool.name for tool in TOOLS if tool.preapproved]
     local = [path for path in (hooks, config) if os.path.dirname(path) != codex_folder()]
     return [
-        JsonEntries(hooks, "hooks", [Entry(("hooks", event), None, group) for event in EVENTS], our_hook_paths),
+        JsonEntries(hooks, "hooks", [hook_entry(event, handler) for event in EVENTS], our_hook_paths),
         ServerTables(config, "MCP server and tool approvals", server | options, approved, site.root or ""),
         *(lines for path in local for lines in git.exclusion(path)),
     ]
@@ -95,14 +95,7 @@ def installed_program(site: Site) -> tuple[str, ...] | None:
 
 
 def probes(site: Site, cwd: str) -> list[Probe]:
-    payload = {
-        "hook_event_name": "PreToolUse",
-        "session_id": PROBE_SESSION,
-        "cwd": cwd,
-        "tool_name": "Bash",
-        "tool_use_id": PROBE_SESSION,
-        "tool_input": {"command": "true"},
-    }
+    payload = shell_call(cwd)
     found = [Probe("MCP server", [*site.program, "serve"], {"host": NAME, **payload}, resident=True)]
     if site.root is None or not _user_has_hooks():
         found.append(Probe("hook command", ["/bin/sh", "-c", _command(site)], payload))
@@ -120,13 +113,13 @@ def _command(site: Site) -> str:
 
 def _hooks_file(root: str | None) -> str:
     """In a linked worktree, Codex reads the hooks of the main checkout."""
-    return os.path.join(_folder(root, main_top(root)) if root else codex_folder(), HOOKS)
+    return os.path.join(_folder(root, finding.main_top(root)) if root else codex_folder(), HOOKS)
 
 
 def _config_file(root: str | None) -> str:
     """A server in a committed file would fail at each start of a teammate's Codex, so it goes in the user's."""
     if root:
-        path = os.path.join(_folder(root, git_top(root) or root), CONFIG)
+        path = os.path.join(_folder(root, finding.top(root) or root), CONFIG)
         if is_our_server(_server_in(path)) or not (git.is_shared(path) or git.is_shared(_hooks_file(root))):
             return path
     return os.path.join(codex_folder(), CONFIG)
@@ -141,7 +134,7 @@ def _server_in(path: str) -> Any:
 
 
 def _is_shared(site: Site) -> bool:
-    return site.root is not None and git.is_shared(_hooks_file(site.root))
+    return site.is_committed(_hooks_file(site.root))
 
 
 def _user_has_hooks() -> bool:
@@ -149,5 +142,5 @@ def _user_has_hooks() -> bool:
 
 
 def _is_trusted(config: Any, root: str) -> bool:
-    levels = (lookup(config, "projects", top, "trust_level") for top in (root, git_top(root) or root, main_top(root)))
+    levels = (lookup(config, "projects", top, "trust_level") for top in project_folders(root))
     return next(filter(None, levels), None) == "trusted"

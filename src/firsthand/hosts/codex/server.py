@@ -96,12 +96,14 @@ def _appended(text: str, lines: list[str]) -> str:
     newline = "\r\n" if "\r\n" in text else "\n"
     if text in ("", "\ufeff"):
         return text + newline.join(lines) + newline
-    return text + newline + newline.join(lines) + newline * text.endswith("\n")
+    if text.endswith("\n"):
+        lines = [*lines, ""]
+    return newline.join([text, *lines])
 
 
 def _without(text: str, names: set[str] | None) -> str:
     """Remove these of the server's tables, or all of them. "" is its own. The user's comments stay."""
-    bom = "\ufeff" * text.startswith("\ufeff")
+    bom = "\ufeff" if text.startswith("\ufeff") else ""
     kept: list[str] = []
     inside = dropped = False
     for line in re.findall(r".*\n|.+", text.removeprefix(bom)):

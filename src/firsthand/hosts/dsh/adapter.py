@@ -25,7 +25,7 @@ from firsthand.events import (
     Stop,
     UserAnswer,
 )
-from firsthand.hosts.adapter import Malformed, Payload, Reply, joined, table, text, working_folder
+from firsthand.hosts.adapter import Malformed, Payload, Reply, joined, last_message, table, text, working_folder
 from firsthand.hosts.capabilities import Capabilities
 from firsthand.hosts.dsh.results import completed
 
@@ -54,7 +54,9 @@ def event(payload: Payload) -> Event | None:
     who = _caller(fields.get("agent"))
     if hook == STOPPING:
         # The main agent answers for what its subagents changed.
-        return None if who.agent else Stop(who, plan_mode=fields.get("planning") is True)
+        if who.agent:
+            return None
+        return Stop(who, plan_mode=fields.get("planning") is True, message=last_message(fields, "lastMessage"))
     # A subagent's task is marked as the user's too.
     from_user = not who.agent and isinstance(fields.get("sources"), list) and "user" in fields["sources"]
     if hook == CLAIMED and not fields.get("opensTurn"):
@@ -91,7 +93,7 @@ def _caller(agent: object) -> Caller:
     parent = text(header, "parentSession", own) if header.get("origin") == "subagent" else own
     session = text(fields, "root", parent)
     folder = os.path.realpath(working_folder(header))
-    return Caller(session, folder, "dsh", own * (own != session), TOOL_PREFIX, has_subagents=True)
+    return Caller(session, folder, "dsh", "" if own == session else own, TOOL_PREFIX, has_subagents=True)
 
 
 def _call(hook: str, fields: Payload) -> Event | None:

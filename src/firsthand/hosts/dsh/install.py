@@ -9,11 +9,11 @@ import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from firsthand.config import CONFIG_NAME
+from firsthand.config import CONFIG_NAME, config_path
 from firsthand.events import PROBE_SESSION
 from firsthand.hosts import shim
-from firsthand.hosts.dsh import patch
-from firsthand.hosts.dsh.settings import PATCH, PLUGIN, PROJECTS, in_home
+from firsthand.hosts.dsh import PATCH, PLUGIN, PROJECTS, patch
+from firsthand.hosts.dsh.settings import in_home
 from firsthand.hosts.setup.changes import read
 from firsthand.hosts.setup.parts import Lines, Memo, OwnFile, Part
 from firsthand.hosts.setup.probe import Probe
@@ -107,5 +107,5 @@ def _is_last(root: str, listing: str | None) -> bool:
     except (ValueError, RecursionError):
         return False
     return root in users and not any(
-        other == EVERY_PROJECT or os.path.exists(os.path.join(other, CONFIG_NAME)) for other in users - {root}
+        other == EVERY_PROJECT or os.path.exists(config_path(other)) for other in users - {root}
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from firsthand.errors import UsageError
-from firsthand.hosts.dsh.settings import PLUGIN
+from firsthand.hosts.dsh import PLUGIN
 from firsthand.hosts.setup.entries import MARK
 
 # A name is relative to `profiles/<profile>/`. dsh fails to boot on a missing plugin, unless that is disabled.

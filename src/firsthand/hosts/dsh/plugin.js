@@ -1,5 +1,5 @@
 // firsthand's plugin for dsh. It holds no policy: it carries dsh's events to `firsthand serve`, and the replies back.
-// `COMMAND`, `Link`, `VERBS` and `runVerb` come from client.js.
+// `COMMAND`, `Link`, `VERBS`, `runVerb` and `textOf` come from client.js.
 import { randomUUID } from "node:crypto";
 import { homedir } from "node:os";
 
@@ -40,6 +40,9 @@ export async function apply(ctx) {
   const cwdOf = (agent) => agent.session.header.cwd ?? process.cwd();
   const who = (agent) => ({ id: agent.id, root: stateOf(agent).root, header: { cwd: cwdOf(agent) } });
   const isPlanning = (agent) => agent.session.events.findLast((event) => event.type === "plan/mode")?.data.active;
+  const lastMessageOf = (agent) => {
+    return textOf(agent.session.events.findLast((event) => event.type === "assistant/message")?.data.message.content);
+  };
   const callOf = ({ name, callId, arguments: args, agent, parent }) => {
     return { name, callId, arguments: args, nested: parent !== undefined, agent: who(agent) };
   };
@@ -167,7 +170,12 @@ export async function apply(ctx) {
     Object.assign(stateOf(agent), { turn }).sources.push(message.source?.kind);
   });
   ctx.on("agent/turn-stopping", async ({ agent }) => {
-    const { steer } = await ask(agent, () => ({ hook: "agent/turn-stopping", agent: who(agent), planning: isPlanning(agent) }));
+    const { steer } = await ask(agent, () => ({
+      hook: "agent/turn-stopping",
+      agent: who(agent),
+      planning: isPlanning(agent),
+      lastMessage: lastMessageOf(agent),
+    }));
     if (steer) agent.steer(asMessage(steer));
   });
   ctx.inject(["shellEnv"], ({ shellEnv }) => {

@@ -2,7 +2,7 @@
 
 import os
 
-PATCH, PLUGIN, PROJECTS = "cordis.patch.yml", "firsthand.mjs", "firsthand.projects"
+from firsthand.hosts.dsh import PATCH, PLUGIN
 
 
 def in_home(*names: str) -> str:
@@ -17,12 +17,10 @@ def files(root: str) -> list[str]:
 
 def harm(path: str, before: str, after: str | None, command: str = "") -> str | None:
     from firsthand.hosts.dsh import patch
+    from firsthand.hosts.setup.entries import verb_for
 
-    if after == before:
-        return None
     if os.path.basename(path) == PLUGIN:
-        verb = "may change" if after is None else "changes" if after else "removes"
-        return f"{verb} firsthand's dsh plugin" if before else None
+        return f"{verb_for(after)} firsthand's dsh plugin" if before else None
     if not patch.mentions_us(before):
         return None
     if after is None:

@@ -15,10 +15,10 @@ from firsthand.events import (
     Stop,
     UserAnswer,
 )
-from firsthand.hosts import slash
-from firsthand.hosts.adapter import Payload, Reply, joined, table, text, working_folder
+from firsthand.hosts import notes, slash
+from firsthand.hosts.adapter import STOP_SECONDS, Payload, Reply, joined, last_message, table, text, working_folder
 from firsthand.hosts.capabilities import Capabilities
-from firsthand.hosts.gemini import calls, clipping, notes, results
+from firsthand.hosts.gemini import calls, clipping, results
 
 CAPABILITIES = Capabilities(
     "Gemini CLI",
@@ -28,6 +28,7 @@ CAPABILITIES = Capabilities(
     replaces_results=False,
     tells_subagents_apart=False,
     session_in_shell=False,
+    powershell=True,
 )
 
 # Event name to matcher. With the trigger `auto`, PreCompress fires before every request, whether or not it compresses.
@@ -55,7 +56,8 @@ def event(payload: Payload) -> Event | None:
         prompt = _typed(text(payload, "prompt", ""))
         return UserAnswer(who) if _slash(prompt) else Prompt(who, from_user=not re.match(_NOT_THE_USER, prompt))
     if name == "AfterAgent":
-        return Stop(who)
+        # It holds all that the model said in the turn, with nothing to mark where the last message begins.
+        return Stop(who, message=last_message(payload, "prompt_response"), seconds=STOP_SECONDS)
     tool, given = text(payload, "tool_name"), table(payload.get("tool_input"), "`tool_input`")
     call_id, action = calls.call_id(tool, given), calls.own_tool(payload) or calls.action(tool, given, cwd)
     if tool == calls.SHELL:

@@ -15,12 +15,14 @@ def path(root: str | None, name: str) -> str:
 
 
 def render(definition: Definition, signature: str) -> str:
-    fields = {
+    fields: dict[str, object] = {
         "name": definition.name,
         "description": definition.description,
         "model": definition.choice.model or "inherit",
-        "tools": READERS * definition.read_only,
     }
+    prompt = definition.prompt
+    if definition.read_only:
+        fields["tools"] = READERS
+        prompt += " You have no shell here, so name any run that would help."
     lines = "".join(f"{name}: {json.dumps(value)}\n" for name, value in fields.items() if value)
-    no_shell = " You have no shell here, so name any run that would help." * definition.read_only
-    return f"---\n# {signature}\n{lines}---\n{definition.prompt}{no_shell}\n"
+    return f"---\n# {signature}\n{lines}---\n{prompt}\n"

@@ -17,11 +17,10 @@ from firsthand.hosts.gemini import places
 from firsthand.hosts.gemini.adapter import EVENTS, SLASH_PROMPT
 from firsthand.hosts.gemini.calls import SHELL, TOOL_PREFIX
 from firsthand.hosts.gemini.switches import switches, unreadable
-from firsthand.hosts.setup import git
-from firsthand.hosts.setup.changes import read
+from firsthand.hosts.setup.changes import read, read_json
 from firsthand.hosts.setup.entries import MARK, SERVER, is_our_server, our_hook_paths, our_hooks
 from firsthand.hosts.setup.jsonedit import Path, lookup
-from firsthand.hosts.setup.parts import Entry, JsonEntries, OwnFile, Part, parse
+from firsthand.hosts.setup.parts import Entry, JsonEntries, OwnFile, Part, hook_entry, parse
 from firsthand.hosts.setup.probe import Probe
 from firsthand.hosts.setup.site import Site, server_entry, server_program, shown
 from firsthand.hosts.slash import VERBS
@@ -57,10 +56,7 @@ def parts(site: Site) -> list[Part]:
     settings, commands, shared = places.settings_file(site.root), places.commands_folder(site.root), _is_shared(site)
     own = f"test -x {shlex.quote(site.program[0])} || exit 0; {EXIT_ZERO}; {shlex.join(site.program)} hook gemini"
     handler = {"name": SERVER, "type": "command", "command": SHARED_COMMAND if shared else own}
-    wanted = [
-        Entry(("hooks", event), None, ({"matcher": matcher} if matcher else {}) | {"hooks": [handler]})
-        for event, matcher in EVENTS.items()
-    ]
+    wanted = [hook_entry(event, handler, matcher) for event, matcher in EVENTS.items()]
     server = server_entry(site)
     if not shared:
         wanted.append(Entry(("mcpServers",), SERVER, server))
@@ -76,7 +72,7 @@ def parts(site: Site) -> list[Part]:
         about = {"description": f"{MARK} in {site.root}", "name": places.label(site.root), "version": "1.0.0"}
         manifest = json.dumps(about | {"mcpServers": {SERVER: server}}, indent=2)
         found.append(OwnFile(places.extension_file(site.root), "MCP server", f"{manifest}\n"))
-    return found + ([*git.exclusion(settings), *git.exclusion(commands)] if site.root else [])
+    return [*found, *site.exclusions(settings, commands)]
 
 
 def next_steps(site: Site) -> list[str]:
@@ -105,14 +101,14 @@ def obstacles(root: str | None) -> Iterator[str]:
 
 def installed_program(site: Site) -> tuple[str, ...] | None:
     path = places.extension_file(site.root) if site.root and _is_shared(site) else places.settings_file(site.root)
-    server = lookup(_load(path), "mcpServers", SERVER)
+    server = lookup(read_json(path), "mcpServers", SERVER)
     return server_program(server)
 
 
 def probes(site: Site, cwd: str) -> list[Probe]:
     payload = {"hook_event_name": "BeforeTool", "session_id": PROBE_SESSION, "cwd": cwd}
     call = payload | {"tool_name": SHELL, "tool_input": {"command": "true"}}
-    commands = {handler["command"] for _, _, handler in our_hooks(_load(places.settings_file(site.root)))}
+    commands = {handler["command"] for _, _, handler in our_hooks(read_json(places.settings_file(site.root)))}
     return [
         *(Probe("hook command", ["bash", "-c", command], call) for command in commands),
         Probe("MCP server", [*site.program, "serve"], call | {"host": NAME}, resident=True),
@@ -130,8 +126,4 @@ def _find(data: Any) -> list[Path]:
 
 
 def _is_shared(site: Site) -> bool:
-    return site.root is not None and git.is_shared(places.settings_file(site.root))
-
-
-def _load(path: str) -> dict[str, Any]:
-    return parse(path, read(path))
+    return site.is_committed(places.settings_file(site.root))

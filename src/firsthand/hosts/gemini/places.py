@@ -3,7 +3,7 @@
 import os
 import zlib
 
-from firsthand.hosts.guard import folder_from
+from firsthand.hosts.folders import folder_from
 
 SERVER_SWITCHES, TRUSTED_FOLDERS = "mcp-server-enablement.json", "trustedFolders.json"
 

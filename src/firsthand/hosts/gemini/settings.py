@@ -17,7 +17,7 @@ def files(root: str) -> list[str]:
 
 
 def harm(path: str, before: str, after: str | None, command: str = "") -> str | None:
-    from firsthand.hosts.gemini.harm import harm
+    from firsthand.hosts.gemini import tampering
 
     # Gemini CLI starts its hooks and our server in the folder whose trust matters.
-    return harm(path, before, after, command, find_root(os.getcwd()))
+    return tampering.describe(path, before, after, command, find_root(os.getcwd()))

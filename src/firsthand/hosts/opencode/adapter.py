@@ -30,11 +30,13 @@ from firsthand.events import (
     Stop,
     UserAnswer,
 )
-from firsthand.hosts.adapter import Malformed, Payload, Reply, table, text, working_folder
+from firsthand.hosts.adapter import Malformed, Payload, Reply, last_message, table, text, working_folder
 from firsthand.hosts.capabilities import Capabilities
+from firsthand.hosts.opencode.settings import TOOL_PREFIX
 
-CAPABILITIES = Capabilities("opencode", "1.19.5", "a plugin", "given", refuses_stop=False, session_in_shell=False)
-TOOL_PREFIX = "firsthand_"
+CAPABILITIES = Capabilities(
+    "opencode", "1.19.5", "a plugin", "given", refuses_stop=False, session_in_shell=False, powershell=True
+)
 BEFORE, AFTER = "tool.execute.before", "tool.execute.after"
 
 _ANSWERED = {"question", "plan_exit"}  # these return only once the user has answered
@@ -71,6 +73,8 @@ def reply(payload: Payload, decision: Decision) -> Reply:
     tool = str(_members(fields.get("input")).get("tool"))
     answer: Reply = {name: getattr(decision, name) for name in ("refusal", "note", "blocks", "notice", "output")}
     answer = {name: value for name, value in answer.items() if value}
+    if decision.footer and fields.get("hook") != AFTER:
+        answer["blocks"] = decision.blocks  # empty with the gates off, so that the plugin drops the old ones
     if fields.get("hook") == BEFORE and tool.startswith(TOOL_PREFIX) and not decision.refusal:
         from firsthand.hosts.opencode.permissions import needed
 
@@ -112,7 +116,9 @@ def _from_bus(payload: Payload, fields: Payload) -> Event | None:
     who = _caller(payload, text(table(fields.get("properties"), "`properties`"), "sessionID"))
     if kind == "session.compacted":
         return SessionStart(who)
-    return None if who.agent else Stop(who, _plans(payload), refusable=False)
+    if who.agent:
+        return None
+    return Stop(who, _plans(payload), refusable=False, message=last_message(fields, "lastMessage"))
 
 
 def _message(who: Caller, result: Payload, busy: bool) -> Event | None:

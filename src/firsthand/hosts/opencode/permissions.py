@@ -12,7 +12,7 @@ from firsthand import config
 from firsthand.engine import TOOLS
 from firsthand.errors import FirsthandError
 from firsthand.hosts.adapter import Payload
-from firsthand.hosts.opencode.adapter import TOOL_PREFIX
+from firsthand.hosts.opencode.settings import TOOL_PREFIX
 from firsthand.shell.lexer import parse
 from firsthand.shell.tree import Node, Simple, Unsupported, Word, spelling
 
@@ -37,8 +37,10 @@ def needed(tool: str, arguments: Payload, cwd: str, worktree: str) -> list[Ask] 
     except (OSError, ValueError):
         return None
     asks.append(_ask("external_directory", [os.path.join(folder, "*") for folder in outside]))
-    # `edit` shows rows of the file too.
-    asks += [_ask("read", names), _ask("edit", names * (name == "edit")), _ask("bash", commands)]
+    asks.append(_ask("read", names))  # `edit` shows rows of the file too.
+    if name == "edit":
+        asks.append(_ask("edit", names))
+    asks.append(_ask("bash", commands))
     return [ask for ask in asks if ask["patterns"]]
 
 

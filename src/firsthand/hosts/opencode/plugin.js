@@ -50,13 +50,13 @@ export default async function firsthand({ client, directory, worktree }) {
 
   async function send(sessionID, payload, insist = false) {
     const reply = await link.hook(directory, { host: "opencode", payload, ...(await who(sessionID)) }, insist);
-    if (reply.notice) tell(reply.notice);
+    if (reply.notice) tell(reply.notice, payload.type === "session.idle" ? "info" : "warning");
     return reply;
   }
 
   async function renewBlocks(sessionID, payload) {
     const { blocks, note } = await send(sessionID, payload, true);
-    if (blocks) (await session(sessionID)).blocks = [blocks, note].filter(Boolean).join("\n\n");
+    if (blocks !== undefined) (await session(sessionID)).blocks = [blocks, note].filter(Boolean).join("\n\n");
   }
 
   async function handle({ type, properties }) {
@@ -68,7 +68,7 @@ export default async function firsthand({ client, directory, worktree }) {
     if (type !== "session.idle") return;
     // A call that fails has no hook after it.
     for (const key of calls.keys()) if (key.startsWith(`${id} `)) calls.delete(key);
-    await send(id, payload);
+    await send(id, { ...payload, lastMessage: sessions.get(id)?.lastMessage });
   }
 
   const callKey = ({ sessionID, callID }) => `${sessionID} ${callID}`;
@@ -112,7 +112,7 @@ export default async function firsthand({ client, directory, worktree }) {
 
     async "chat.message"(input, { message, parts }) {
       await events;
-      (await session(input.sessionID)).agent = message.agent;
+      Object.assign(await session(input.sessionID), { agent: message.agent, lastMessage: undefined });
       const output = { parts: parts.map(({ type, synthetic }) => ({ type, synthetic })) };
       await renewBlocks(input.sessionID, { hook: "chat.message", input, output });
     },
@@ -122,6 +122,10 @@ export default async function firsthand({ client, directory, worktree }) {
       const blocks = sessions.get(sessionID)?.blocks;
       // Joined, since some providers take only one system message.
       if (blocks) system.push([system.pop(), blocks].filter(Boolean).join("\n\n"));
+    },
+
+    async "experimental.text.complete"({ sessionID }, { text }) {
+      (await session(sessionID)).lastMessage = text;
     },
 
     async "tool.execute.before"(input, output) {

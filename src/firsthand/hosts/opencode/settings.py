@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from firsthand.hosts.guard import folder_from, git_top
+from firsthand.git import finding
+from firsthand.hosts.folders import folder_from
 
 PLUGIN = "firsthand.js"
+TOOL_PREFIX = "firsthand_"
 # Without these an agent cannot answer a refusal. The user may well deny the others.
 VITAL_TOOLS = ("firsthand_declare", "firsthand_task")
 _NAMES = ("opencode.json", "opencode.jsonc")
@@ -26,7 +28,7 @@ def plugin(root: str | None) -> str:
 
 def settings_files(root: str | None) -> list[str]:
     """In the order in which opencode merges them."""
-    tops = list(dict.fromkeys((git_top(root) or root, root))) if root else []
+    tops = list(dict.fromkeys((finding.top(root) or root, root))) if root else []
     folders = [folder(None), *tops, *map(folder, reversed(tops)), os.path.expanduser("~/.opencode")]
     return [
         os.path.join(folder(None), "config.json"),
@@ -36,16 +38,16 @@ def settings_files(root: str | None) -> list[str]:
 
 def files(root: str) -> list[str]:
     plugins = [plugin(None), plugin(root)]
-    return plugins + settings_files(root) * any(map(os.path.exists, plugins))
+    if any(map(os.path.exists, plugins)):
+        return plugins + settings_files(root)
+    return plugins
 
 
 def harm(path: str, before: str, after: str | None, command: str = "") -> str | None:
-    if after == before:
-        return None
+    from firsthand.hosts.setup.entries import verb_for
+
     if os.path.basename(path) == PLUGIN:
-        if after is None:
-            return "may change firsthand's opencode plugin" if before else None
-        return f"{'changes' if after else 'removes'} firsthand's opencode plugin"
+        return f"{verb_for(after)} firsthand's opencode plugin" if before or after else None
     if after is None:
         return "may deny firsthand's tools" if re.search(r"firsthand[_*][\s\S]*(?:deny|false)", command) else None
     added = set(_denials(parsed(after))) - set(_denials(parsed(before)))

@@ -26,7 +26,17 @@ from firsthand.events import (
     Stop,
     UserAnswer,
 )
-from firsthand.hosts.adapter import Malformed, Payload, Reply, absolute, joined, table, text, working_folder
+from firsthand.hosts.adapter import (
+    Malformed,
+    Payload,
+    Reply,
+    absolute,
+    joined,
+    last_message,
+    table,
+    text,
+    working_folder,
+)
 from firsthand.hosts.capabilities import Capabilities
 
 CAPABILITIES = Capabilities(
@@ -34,6 +44,7 @@ CAPABILITIES = Capabilities(
     "1.10.0",
     "an extension",
     "given",
+    oldest="0.87.0",  # it brought `agent_before_settle`
     subagents=False,
     tells_subagents_apart=False,
     agent_definitions=False,
@@ -57,7 +68,9 @@ def event(payload: Payload) -> Event | None:
         return Prompt(who, from_user=False, fresh=True)
     if kind == "agent_before_settle":
         # It also fires after a provider's failure, where a refusal would loop.
-        return Stop(who) if fields.get("outcome") == "completed" else None
+        if fields.get("outcome") != "completed":
+            return None
+        return Stop(who, message=last_message(fields, "lastMessage"))
     if kind not in ("tool_call", "tool_result"):
         return None
     call_id, action = text(fields, "toolCallId", ""), action_of(fields, lambda path: _path(path, who.cwd))
@@ -129,7 +142,9 @@ def _result(fields: Payload, output: str | None, note: str) -> Reply:
     if output is not None and (status := _status_line(fields)) is not None:
         content = [{"type": "text", "text": output + status}]
         structured = {**fields["structuredContent"], "output": output}
-    answer: Reply = {"content": content + [{"type": "text", "text": note}] * bool(note)}
+    if note:
+        content = [*content, {"type": "text", "text": note}]
+    answer: Reply = {"content": content}
     # pi drops it unless it comes back.
     return answer if structured is None else answer | {"structuredContent": structured}
 

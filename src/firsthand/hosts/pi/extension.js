@@ -1,5 +1,5 @@
 // firsthand's extension for pi. It holds no policy: it carries pi's events to `firsthand serve`, and the replies back.
-// `Link`, `VERBS` and `runVerb` come from client.js.
+// `Link`, `VERBS`, `runVerb` and `textOf` come from client.js.
 
 const EVENTS = ["input", "before_agent_start", "tool_call", "tool_result", "agent_before_settle"];
 const OWNER = Symbol.for("firsthand.owner");
@@ -55,9 +55,11 @@ export default function firsthand(pi) {
     notes.delete(event.toolCallId);
     const { systemPromptOptions, images, details, context: transcript, ...payload } = event; // large, and not needed
     const starting = event.type === "before_agent_start";
+    const ending = event.type === "agent_before_settle";
+    if (ending) payload.lastMessage = textOf(transcript?.contextMessages?.findLast(({ role }) => role === "assistant")?.content);
     const { notice, note, footer, ...reply } = await link.hook(ctx.cwd, { host: "pi", payload, ...who(ctx) }, starting);
     if (link.server && !registered.size) await connect(ctx); // it would not start at first
-    if (notice) tell(notice);
+    if (notice) tell(notice, ending ? "info" : "warning");
     if (footer && ctx.hasUI) ctx.ui.setStatus("firsthand", footer);
     if (note) notes.set(event.toolCallId, note);
     if (held && event.type === "tool_result") {

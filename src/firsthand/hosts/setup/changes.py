@@ -11,8 +11,9 @@ from typing import Any
 
 from firsthand.config import user_folder
 from firsthand.errors import FirsthandError, StateError, UsageError
-from firsthand.files import write_atomic
-from firsthand.hosts.setup.parts import Memo, Part
+from firsthand.files import write_atomic, write_in_project
+from firsthand.hosts.setup.parts import Memo, Part, parse
+from firsthand.owners import give_like
 
 BACKUPS_KEPT = 10  # of each file
 
@@ -32,8 +33,20 @@ def read(path: str) -> str | None:
     return data.decode(errors="surrogateescape")
 
 
+def read_or_empty(path: str) -> str:
+    """For a file that the host skips if it cannot read it."""
+    try:
+        return read(path) or ""
+    except (UsageError, OSError):
+        return ""
+
+
+def read_json(path: str) -> dict[str, Any]:
+    return parse(path, read(path))
+
+
 @dataclass
-class Change:
+class PlannedChange:
     path: str
     before: str | None
     after: str | None
@@ -42,14 +55,16 @@ class Change:
 
     @property
     def action(self) -> str:
-        return "create" if self.before is None else "remove" if self.after is None else "update"
+        if self.before is None:
+            return "create"
+        return "remove" if self.after is None else "update"
 
 
 class Plan:
     """Changes that exist only in memory until `apply`."""
 
     def __init__(self) -> None:
-        self._changes: dict[str, Change] = {}
+        self._changes: dict[str, PlannedChange] = {}
         self._record_file = os.path.join(user_folder(), "installs.json")
         self._memos: dict[str, Memo] = {}
         self._folders: list[str] = []  # those that an install created
@@ -59,7 +74,7 @@ class Plan:
             self._folders = list(map(str, record["folders"]))
 
     @property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[PlannedChange]:
         return [change for change in self._changes.values() if change.after != change.before]
 
     def text(self, path: str) -> str | None:
@@ -80,7 +95,7 @@ class Plan:
             return
         for change in changes:
             change.backup = _back_up(change)
-        done: list[Change] = []
+        done: list[PlannedChange] = []
         try:
             for change in changes:
                 if read(change.path) != change.before:
@@ -98,11 +113,11 @@ class Plan:
             self._drop_folders(changes)
             raise
 
-    def _change(self, path: str) -> Change:
+    def _change(self, path: str) -> PlannedChange:
         real = os.path.realpath(path)
         if real not in self._changes:
             text = read(path)
-            self._changes[real] = Change(path, text, text)
+            self._changes[real] = PlannedChange(path, text, text)
         return self._changes[real]
 
     def _memo(self, part: Part) -> Memo:
@@ -118,15 +133,18 @@ class Plan:
         if text is None:
             os.unlink(path)
             return
-        folder = os.path.dirname(path)
+        folder, missing = os.path.dirname(path), []
         while not os.path.lexists(folder):
-            self._folders.append(folder)
+            missing.append(folder)
             folder = os.path.dirname(folder)
+        self._folders += missing
         os.makedirs(os.path.dirname(path), exist_ok=True)
+        for made in missing:
+            give_like(made, folder)
         # Hosts go on to keep credentials in their JSON files.
-        write_atomic(path, text.encode(errors="surrogateescape"), 0o600 if path.endswith(".json") else 0o666)
+        write_in_project(path, text.encode(errors="surrogateescape"), 0o600 if path.endswith(".json") else 0o666)
 
-    def _drop_folders(self, changes: list[Change]) -> None:
+    def _drop_folders(self, changes: list[PlannedChange]) -> None:
         for folder in sorted(set(self._folders), reverse=True):
             if any(change.path.startswith(folder + os.sep) for change in changes):
                 with suppress(OSError):
@@ -144,7 +162,7 @@ def backup_folder() -> str:
     return os.path.join(user_folder(), "backups")
 
 
-def _back_up(change: Change) -> str | None:
+def _back_up(change: PlannedChange) -> str | None:
     if change.before is None:
         return None
     folder = backup_folder()

@@ -1,18 +1,17 @@
-"""Telling firsthand's entries, and the switches that turn them off, from the rest of a host's settings."""
+"""Telling firsthand's entries from the rest of a host's settings, and what a change did to them."""
 
 import json
 import os
 import re
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 from typing import Any
 
-from firsthand.hosts.guard import PI_EXTENSION
-from firsthand.hosts.setup.jsonedit import Path, lookup
+from firsthand.hosts.setup.jsonedit import Path, lookup, loose_line, object_in
 
 SERVER = "firsthand"
-RULE_PREFIX = f"mcp__{SERVER}__"
 MARK = "Written by `firsthand install`"
+INVALID_JSON = "leaves the file without valid JSON, so that the host ignores it"
+Comparable = tuple[str, str]  # an entry's kind and canonical text, so that layout and order do not matter
 
 
 def is_our_hook(handler: Any) -> bool:
@@ -51,58 +50,35 @@ def our_hook_paths(data: Any) -> list[Path]:
     return [path[:3] if all(map(is_our_hook, listed(data, *path[:4]))) else path for path in paths]
 
 
-def comparable_hooks(data: Any) -> list[tuple[str, Any]]:
-    """Our hooks, without what only their layout and order decide."""
-    return [
-        ("hooks", [path[1], "" if matcher in (None, "*") else matcher, handler])
+def comparable(kind: str, value: Any) -> Comparable:
+    return kind, json.dumps(value, sort_keys=True)
+
+
+def comparable_hooks(data: Any) -> set[Comparable]:
+    return {
+        comparable("hooks", [path[1], "" if matcher in (None, "*") else matcher, handler])
         for path, matcher, handler in our_hooks(data)
-    ]
+    }
 
 
-def scopes(data: Any) -> dict[str, Any]:
-    """The top level, under "", and the sections that `.claude.json` keeps for each project."""
-    return {"": data, **members(data, "projects")}
+def difference(old: set[Comparable], new: set[Comparable]) -> str | None:
+    """What was done to our entries, if some are gone."""
+    lost, gained = {kind for kind, _ in old - new}, {kind for kind, _ in new - old}
+    for kind in ("hooks", "MCP server", "tool permissions"):
+        if kind in lost:
+            return f"{'changes' if kind in gained else 'removes'} firsthand's {kind}"
+    return None
 
 
-def switches(data: Any, path: str) -> Iterator[str]:
-    """Each setting that turns firsthand off, as a phrase such as "sets disableAllHooks"."""
-    for name in ("disableAllHooks", "allowManagedHooksOnly"):
-        if lookup(data, name):
-            yield f"sets {name}"
-    for name in ("disabledMcpServers", "disabledMcpjsonServers", "deniedMcpServers"):
-        if any(SERVER in (entry, lookup(entry, "serverName")) for entry in listed(data, name)):
-            yield f"lists firsthand in {name}"
-    allowed = lookup(data, "allowedMcpServers")
-    if isinstance(allowed, list) and SERVER not in json.dumps(allowed):
-        yield "leaves firsthand out of allowedMcpServers"
-    for rule in map(str, listed(data, "permissions", "deny")):
-        if rule.startswith(RULE_PREFIX) or rule == f"mcp__{SERVER}" or fnmatchcase(f"{RULE_PREFIX}declare", rule):
-            yield f"denies firsthand's tools with `{rule}`"
-    for name in members(data, "env"):
-        if name.startswith("FIRSTHAND_"):
-            yield f"sets {name} in `env`"
-    for entry in map(str, listed(data, "extensions")):
-        if _excludes_extension(entry, os.path.dirname(path)):
-            yield f"excludes firsthand's extension with `{entry}`"
+def verb_for(after: str | None) -> str:
+    """What a write does to a file. None is a shell command's, whose result is not known."""
+    if after is None:
+        return "may change"
+    return "changes" if after else "removes"
 
 
-def _excludes_extension(entry: str, folder: str) -> bool:
-    names = (f"extensions/{PI_EXTENSION}", f"{folder}/extensions/{PI_EXTENSION}")
-    pattern = os.path.expanduser(entry[1:].removeprefix("./"))
-    if entry.startswith("-"):
-        return pattern.endswith(names[0])
-    patterns = (pattern, pattern.replace("**/", ""))
-    return entry.startswith("!") and any(fnmatchcase(name, p) for name in (PI_EXTENSION, *names) for p in patterns)
-
-
-def hides_extension(name: str, text: str) -> bool:
-    """Whether the file of this name and text, beside our pi extension, keeps pi from loading it."""
-    if name == "package.json":
-        return re.search(r'"pi"\s*:[\s\S]*"extensions"', text) is not None and PI_EXTENSION not in text
-    if name.startswith("index."):
-        return bool(text)
-    hidden = False
-    for line in map(str.strip, text.splitlines()):
-        if fnmatchcase(PI_EXTENSION, line.lstrip("!/").removeprefix("**/")):
-            hidden = not line.startswith("!")
-    return hidden
+def breaks_json(before: str, after: str) -> bool:
+    """For a host that reads strict JSON."""
+    if object_in(after) is None:
+        return object_in(before) is not None
+    return bool(loose_line(after)) and not loose_line(before)

@@ -8,7 +8,9 @@ from typing import Literal, NamedTuple
 
 from firsthand import config, store
 from firsthand.errors import FirsthandError
-from firsthand.hosts.setup import git
+from firsthand.hosts import shim
+from firsthand.hosts.adapter import adapter_for
+from firsthand.hosts.setup import versions
 from firsthand.hosts.setup.changes import read
 from firsthand.hosts.setup.parts import Lines
 from firsthand.hosts.setup.planning import sites
@@ -31,6 +33,8 @@ def examine(root: str) -> tuple[list[Finding], dict[str, tuple[float, str]]]:
     try:
         store.check_ledger(root)
         events = dict(store.last_events(root))
+        if not any(finding.status == "problem" for finding in findings):
+            findings += _speed(root)
     except FirsthandError as error:
         findings.append(Finding("project", "problem", str(error)))
     broken = any(finding.status == "problem" for finding in findings)
@@ -56,7 +60,17 @@ def _settings(root: str) -> Iterator[Finding]:
         yield Finding("project", "problem", str(error))
         return
     yield Finding("project", "ok", f"firsthand.toml is valid, with {count(len(settings.checks), 'check')}.")
+    if config.config_path(root) != os.path.join(root, config.CONFIG_NAME):
+        yield Finding("project", "ok", f"This work tree follows {config.config_path(root)}.")
     yield from (Finding("project", "note", warning) for warning in settings.warnings)
+
+
+def _speed(root: str) -> list[Finding]:
+    from firsthand.engine.project import open_project
+    from firsthand.evidence.tree.costs import costs
+
+    with open_project(root) as project:
+        return [Finding("project", "note", text) for text in costs(root, project.tree)]
 
 
 def _host(host: Host, installed: list[Site], root: str, event: tuple[float, str] | None) -> Iterator[Finding]:
@@ -64,6 +78,7 @@ def _host(host: Host, installed: list[Site], root: str, event: tuple[float, str]
         if host.detected():
             yield Finding(host.NAME, "note", f"Not guarded. `firsthand install {host.NAME}` changes that.")
         return
+    yield version_of(host)
     yield from (Finding(host.NAME, "problem", obstacle) for obstacle in host.obstacles(root))
     repair = f"Run `firsthand install {host.NAME}`."
     if len({host.installed_program(site) for site in installed} - {None}) > 1:
@@ -72,13 +87,18 @@ def _host(host: Host, installed: list[Site], root: str, event: tuple[float, str]
         site = site._replace(program=host.installed_program(site) or site.program)
         parts = [part for part in host.parts(site) if not isinstance(part, Lines)]
         # Only entries exactly as we write them are fired: a cloned project's settings could name any command.
-        if stale := [part for part in parts if part.put(read(part.path), {}) != read(part.path)]:
+        differing = [part for part in parts if part.put(read(part.path), {}) != read(part.path)]
+        earlier = [part for part in differing if shim.is_earlier_release(part, read(part.path))]
+        for part in earlier:
+            lacks = "is from an earlier firsthand, and does not hand on the agent's last message"
+            yield Finding(host.NAME, "note", f"{shown(part.path)} {lacks}. {repair}")
+        if stale := [part for part in differing if part not in earlier]:
             for part in stale:
                 yield Finding(
                     host.NAME, "problem", f"{shown(part.path)}: {part.what} missing, altered or outdated. {repair}"
                 )
             continue
-        shared = site.root is not None and git.is_shared(parts[0].path)
+        shared = site.is_committed(parts[0].path)
         if shared and len(installed) > 1:
             continue  # A committed hook gives way to the user's own.
         if shared and not shutil.which("firsthand"):
@@ -101,6 +121,19 @@ def _host(host: Host, installed: list[Site], root: str, event: tuple[float, str]
         yield Finding(host.NAME, "ok", f"Last real event: {_ago(time.time() - event[0])}, in session {event[1]}.")
     else:
         yield Finding(host.NAME, "note", f"No real event has arrived yet. {host.next_steps(installed[0])[0]}")
+
+
+def version_of(host: Host) -> Finding:
+    capabilities = adapter_for(host.NAME).CAPABILITIES
+    needed = capabilities.oldest or capabilities.version
+    version = versions.installed(host.NAME)
+    if version is None:
+        unknown = f"The version is unknown: `{host.NAME} --version` gave none. firsthand supports {needed} and later."
+        return Finding(host.NAME, "note", unknown)
+    if versions.is_older(version, needed):
+        old = f"{host.TITLE} {version} is older than {needed}, so some of firsthand's hooks may not fire. Update it."
+        return Finding(host.NAME, "note", old)
+    return Finding(host.NAME, "ok", f"{host.TITLE} {version} is supported.")
 
 
 def _ago(seconds: float) -> str:

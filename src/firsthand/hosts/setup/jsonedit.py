@@ -8,12 +8,14 @@ import json
 import re
 from typing import Any, NamedTuple
 
+from firsthand.jsonc import COMMENT
+from firsthand.jsonc import loads as loads
+from firsthand.jsonc import plain as plain
+
 Path = tuple[str | int, ...]
 
-_STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
-_COMMENT = r"//[^\r\n]*|/\*[\s\S]*?\*/"
-_GAP = re.compile(rf"(?:[\s\ufeff]+|{_COMMENT})*+")
-_LINE_END = re.compile(rf"(?:[ \t]*(?:{_COMMENT}))*+(?:[ \t]+(?=[\r\n]))?")
+_GAP = re.compile(rf"(?:[\s\ufeff]+|{COMMENT})*+")
+_LINE_END = re.compile(rf"(?:[ \t]*(?:{COMMENT}))*+(?:[ \t]+(?=[\r\n]))?")
 _DECODER = json.JSONDecoder()
 
 
@@ -23,25 +25,6 @@ class _Item(NamedTuple):
     value: int
     end: int
     comma: int | None
-
-
-def plain(text: str) -> str:
-    """Strict JSON with the same offsets: the BOM, comments and trailing commas become blanks."""
-
-    def blank(found: re.Match[str]) -> str:
-        return found[0] if found[0][0] == '"' else re.sub(r"[^\r\n]", " ", found[0])
-
-    text = re.sub(rf"{_STRING}|\A\ufeff|{_COMMENT}", blank, text)
-    return re.sub(rf"{_STRING}|,(?=\s*[\]}}])", blank, text)
-
-
-def loads(text: str) -> Any:
-    """The value of `text`; a blank file is an empty object. Raises `json.JSONDecodeError`."""
-    try:
-        return json.loads(text)
-    except ValueError:
-        text = plain(text)
-        return json.loads(text) if text.strip() else {}
 
 
 def loose_line(text: str) -> int | None:

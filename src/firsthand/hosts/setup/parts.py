@@ -35,6 +35,11 @@ class Entry(NamedTuple):
     value: Any
 
 
+def hook_entry(event: str, handler: dict[str, Any], matcher: str | None = None) -> Entry:
+    group = {"matcher": matcher, "hooks": [handler]} if matcher else {"hooks": [handler]}
+    return Entry(("hooks", event), None, group)
+
+
 def parse(path: str, text: str | None) -> dict[str, Any]:
     try:
         data = jsonedit.loads(text or "")

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from firsthand.hosts.setup import git
 from firsthand.hosts.setup.changes import Plan
 from firsthand.hosts.setup.parts import Lines
 from firsthand.hosts.setup.registry import Host, hosts, is_installed
@@ -16,17 +15,19 @@ def sites(root: str | None, user: bool) -> list[Site]:
     return [Site(level, this_program()) for level in dict.fromkeys(levels)]
 
 
-def plan_install(chosen: Sequence[Host], root: str | None, user: bool, command: str | None) -> Plan:
+def plan_install(
+    chosen: Sequence[Host], root: str | None, user: bool, starter_text: str, status_line: bool = False
+) -> Plan:
     plan = Plan()
-    if root:
-        plan.put([Starter(root, command)])
+    if root and starter_text:
+        plan.put([Starter(root, starter_text)])
     asked, *others = sites(root, user)
     for host in chosen:
         apart = [site for site in others if host.parts(site)[0].path != host.parts(asked)[0].path]
         # Both levels must start the same firsthand, or the host would run each hook twice.
         for site in (asked, *(site for site in apart if is_installed(host, site))):
-            parts = host.parts(site)
-            shared = site.root is not None and git.is_shared(parts[0].path)
+            parts = host.parts(site._replace(installing=True, status_line=status_line and site == asked))
+            shared = site.is_committed(parts[0].path)
             plan.put(part for part in parts if not (shared and isinstance(part, Lines)))
     return plan
 

@@ -12,8 +12,9 @@ from contextlib import suppress
 from typing import IO, Any, NamedTuple
 
 from firsthand import __version__
+from firsthand.events import PROBE_SESSION
 from firsthand.hosts.setup.jsonedit import lookup
-from firsthand.text import mask, one_line
+from firsthand.text import decode, mask, one_line
 
 REFUSAL = "firsthand/doctor:"
 TIMEOUT = 20
@@ -24,6 +25,12 @@ class Probe(NamedTuple):
     argv: Sequence[str]
     message: Mapping[str, Any]  # a hook's payload, or the arguments of a server's `hook` tool
     resident: bool = False
+
+
+def shell_call(cwd: str) -> dict[str, Any]:
+    """The test call, for the hosts whose payloads `hook_format` reads."""
+    caller = {"hook_event_name": "PreToolUse", "session_id": PROBE_SESSION, "cwd": cwd}
+    return caller | {"tool_name": "Bash", "tool_use_id": PROBE_SESSION, "tool_input": {"command": "true"}}
 
 
 def fire(probe: Probe, cwd: str) -> str | None:
@@ -49,7 +56,7 @@ def fire(probe: Probe, cwd: str) -> str | None:
                 if probe.resident and process.stdin and process.stdout:
                     reply = _call_server(process.stdin, process.stdout, probe.message)
                 else:
-                    reply = process.communicate(json.dumps(probe.message).encode())[0].decode(errors="replace")
+                    reply = decode(process.communicate(json.dumps(probe.message).encode())[0])
         finally:
             timer.cancel()
         if REFUSAL in reply:
@@ -57,7 +64,7 @@ def fire(probe: Probe, cwd: str) -> str | None:
         if late.is_set():
             return f"it gave no answer in {TIMEOUT} s"
         errors.seek(0)
-        said = (errors.read().decode(errors="replace").strip() or reply.strip()).rpartition("\n")[2]
+        said = (decode(errors.read()).strip() or reply.strip()).rpartition("\n")[2]
         return f"it let a test call through, and said: {one_line(mask(said), 200) or 'nothing'}"
 
 
@@ -83,7 +90,7 @@ def _call_server(stdin: IO[bytes], stdout: IO[bytes], arguments: Mapping[str, An
         for line in stdout if "id" in message else ():
             with suppress(ValueError):
                 if lookup(json.loads(line), "id") == message["id"]:
-                    return line.decode(errors="replace")
+                    return decode(line)
         return ""
 
     client = {"name": "firsthand-doctor", "version": __version__}

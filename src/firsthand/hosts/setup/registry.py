@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import Protocol, cast
 
 from firsthand.errors import UsageError
+from firsthand.hosts import HOSTS
 from firsthand.hosts.setup.changes import read
 from firsthand.hosts.setup.parts import Part
 from firsthand.hosts.setup.probe import Probe
 from firsthand.hosts.setup.site import Site
 from firsthand.text import nearest
-
-SUPPORTED = ("claude", "pi", "codex", "gemini", "opencode", "dsh")
 
 
 class Host(Protocol):
@@ -36,10 +35,10 @@ class Host(Protocol):
         """How to fire each installed transport."""
 
 
-def hosts(names: Sequence[str] = SUPPORTED) -> list[Host]:
+def hosts(names: Sequence[str] = HOSTS) -> list[Host]:
     for name in names:
-        if name not in SUPPORTED:
-            raise UsageError(f"There is no host `{name}`. {nearest(name, SUPPORTED)}")
+        if name not in HOSTS:
+            raise UsageError(f"There is no host `{name}`. {nearest(name, HOSTS)}")
     return [cast(Host, importlib.import_module(f"firsthand.hosts.{name}.install")) for name in dict.fromkeys(names)]
 
 

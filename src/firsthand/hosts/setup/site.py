@@ -7,9 +7,12 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from firsthand.config import find_root
-from firsthand.hosts.guard import git_top
+from firsthand.git import finding
+from firsthand.hosts.setup import git
 from firsthand.hosts.setup.entries import listed
 from firsthand.hosts.setup.jsonedit import lookup
+from firsthand.hosts.setup.parts import Lines
+from firsthand.names import real_path
 
 MODULE_ARGUMENTS = ("-P", "-m", "firsthand")  # -P: a project's own files must not be importable from a hook
 
@@ -17,15 +20,24 @@ MODULE_ARGUMENTS = ("-P", "-m", "firsthand")  # -P: a project's own files must n
 class Site(NamedTuple):
     root: str | None  # the project; None for the user's own settings
     program: tuple[str, ...]  # how to start firsthand, by absolute path
+    installing: bool = False  # where hooks have two forms, an install chooses anew and all else keeps what is there
+    status_line: bool = False  # the user asks for one, on a host that has room for it
+
+    def is_committed(self, path: str) -> bool:
+        return self.root is not None and git.is_shared(path)
+
+    def exclusions(self, *paths: str) -> list[Lines]:
+        """What keeps a project's own files out of git."""
+        return [lines for path in paths for lines in git.exclusion(path)] if self.root else []
 
 
 def is_home(folder: str) -> bool:
-    return os.path.realpath(folder) == os.path.realpath(os.path.expanduser("~"))
+    return real_path(folder) == real_path(os.path.expanduser("~"))
 
 
 def project_root(folder: str, anywhere: bool = True) -> str | None:
     """The project around `folder`, else its repository, else (if `anywhere`) the folder. Never the home folder."""
-    candidates = (find_root(folder), git_top(folder), folder if anywhere else None)
+    candidates = (find_root(folder), finding.top(folder), folder if anywhere else None)
     return next((root for root in candidates if root and not is_home(root) and root != os.sep), None)
 
 

@@ -13,6 +13,9 @@ verdict.json    how Slurm said that it ended, kept for when Slurm has forgotten;
 
 from firsthand.jobs.folder import Folder
 
+# Each `--env` travels inside a numbered variable, where it can affect neither sbatch nor the supervisor.
+VARIABLE_PREFIX = "FIRSTHAND_JOB_ENV_"
+
 
 class SharedFolder(Folder):
     lockable = False

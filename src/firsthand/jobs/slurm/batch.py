@@ -8,8 +8,10 @@ import sys
 from firsthand.jobs.folder import Folder, Record
 from firsthand.jobs.parent import Parent, adopt_orphans
 from firsthand.jobs.records import outcome
-from firsthand.jobs.slurm import SharedFolder, endings, owner
+from firsthand.jobs.slurm import VARIABLE_PREFIX, SharedFolder, endings, owner
 from firsthand.text import count
+
+RECORDING_TRIES = 30
 
 
 def main() -> None:
@@ -23,7 +25,9 @@ def main() -> None:
         sys.exit("firsthand: this job has run before, so it is not run again.")
     for name in ("FIRSTHAND_PYTHON", "FIRSTHAND_PACKAGES"):
         del os.environ[name]
-    Batch(job, {**order, "env": {**os.environ, **order["env"]}}).run()
+    carriers = [name for name in os.environ if name.startswith(VARIABLE_PREFIX)]
+    given = dict(os.environ.pop(name).split("=", 1) for name in carriers)
+    Batch(job, {**order, "env": {**os.environ, **order["env"], **given}}).run()
     sys.exit((job.read("result") or {}).get("state") != "succeeded")
 
 
@@ -34,7 +38,7 @@ class Batch(Parent):
         control = os.pipe()
         os.set_blocking(control[1], False)
         super().__init__(job, order, adopt_orphans(), control)
-        self._terminated = False
+        self._terminated, self._tries = False, 0
         signal.signal(signal.SIGTERM, self._on_term)
 
     def run(self) -> None:
@@ -54,6 +58,14 @@ class Batch(Parent):
             self._record({**result, "leftovers": []})
             if left:
                 members.stop(self._order["grace"], self._while_stopping)
+
+    def _record_early(self, result: Record) -> None:
+        """Not here: Slurm's notice may yet change the outcome, and a reader on another node could not look again."""
+
+    def _keep_trying(self) -> bool:
+        """Not for long, as it holds the allocation. Then the job is `lost`, which at least ends a wait."""
+        self._tries += 1
+        return self._tries < RECORDING_TRIES
 
     def _on_term(self, *_: object) -> None:
         self._terminated = True

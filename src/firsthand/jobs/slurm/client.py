@@ -108,5 +108,8 @@ class SlurmJobs(Stored):
     def _alarm(self, job: Folder, on_output: bool, polls: bool = False) -> AbstractContextManager[waiting.Sleeper]:
         return nullcontext(Polling())
 
+    def _advance_queue(self) -> None:
+        """The queue is Slurm's."""
+
     def _is_growing(self, job: Folder) -> bool:
         return not states.recorded(job)

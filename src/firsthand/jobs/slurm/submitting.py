@@ -14,10 +14,11 @@ from firsthand.jobs.folder import Folder, Record, read_record, write_record
 from firsthand.jobs.handover import PACKAGES
 from firsthand.jobs.records import UNENDED
 from firsthand.jobs.request import JobError, Limits, Request, key_warning, no_such_dependency, validate
-from firsthand.jobs.slurm import SharedFolder, controller, owner, states
-from firsthand.jobs.starting import GPU_VARIABLES, OUR_VARIABLES, argv_of, log_bytes, spec_of
+from firsthand.jobs.slurm import VARIABLE_PREFIX, SharedFolder, controller, owner, states
+from firsthand.jobs.starting import GPU_VARIABLES, OUR_VARIABLES, argv_of, default_variables, log_bytes, spec_of
 
-# Paths come by variables. The order is one line of JSON, which a quoted here-document passes on untouched.
+# Paths and `--env` come by variables, as Slurm keeps a script and shows it to its operators.
+# The order is one line of JSON, which a quoted here-document passes on untouched.
 SCRIPT = """#!/bin/sh
 exec "$FIRSTHAND_PYTHON" -I -S -c 'import sys; sys.path.append(sys.argv[1])
 from firsthand.jobs.slurm.batch import main; main()' "$FIRSTHAND_PACKAGES" <<'ORDER'
@@ -34,7 +35,7 @@ def submit(root: str, limits: Limits, request: Request, options: Sequence[str]) 
         "root": root,
         "argv": argv_of(request),
         "cwd": request.cwd,
-        "env": {name: value for name, value in request.env.items() if name not in ours},
+        "env": {name: value for name, value in default_variables(request).items() if name not in os.environ},
         "timeout": request.timeout,
         "grace": request.grace,
         "log_bytes": log_bytes(limits),
@@ -47,6 +48,8 @@ def submit(root: str, limits: Limits, request: Request, options: Sequence[str]) 
     try:
         argv = ["sbatch", *options, *_flags(job, request), *_dependencies(root, request)]
         variables = {"FIRSTHAND_PYTHON": sys.executable, "FIRSTHAND_PACKAGES": PACKAGES}
+        given = [f"{name}={value}" for name, value in request.env.items() if name not in ours]
+        variables |= {f"{VARIABLE_PREFIX}{number}": pair for number, pair in enumerate(given)}
         answer = controller.run(argv, SCRIPT.format(json.dumps({**order, "id": job.id})), variables)
     except JobError as error:
         if error.token == "unreachable" and "Unable to contact" not in error.problem:
@@ -105,6 +108,7 @@ def _folder_for(root: str, limits: Limits, request: Request) -> tuple[Folder, bo
     write_record(counter, {"last": number})
     for name in ("log", "slurm.log"):
         os.close(os.open(job.path(name), os.O_WRONLY | os.O_CREAT, 0o600))
+    job.reserve()
     job.write("spec", {**spec_of(request, limits), "cluster": controller.cluster()})
     link = catalogue.key_path(root, request.project, request.key)
     while request.key:

@@ -37,6 +37,7 @@ class SshJobs:
         """Every start has a key, so that it can be sent again when its reply is lost."""
         validate(request, scheduled=bool(self._target.scheduler))
         fields = {**request._asdict(), "env": dict(request.env), "announce": False}
+        del fields["after_any"]
         # It is the same start from a new session, or from the shell instead of the tool.
         same = {**fields, "by": "", "grace": float(request.grace), "timeout": float(request.timeout or 0)}
         digest = sha256(json.dumps([self._target.name, same], sort_keys=True).encode()).hexdigest()
@@ -46,8 +47,10 @@ class SshJobs:
             with nullcontext((request.key, False)) if request.key else key_for(folder, digest) as (key, earlier):
                 status, retried = self._send_start({**fields, "key": key})
         except Unreachable as error:
-            advice = " If it did start, the same start again returns that job and runs nothing twice."
-            raise Unreachable(error.problem + advice * (not error.lasting), error.lasting) from None
+            if error.lasting:
+                raise
+            advice = "If it did start, the same start again returns that job and runs nothing twice."
+            raise Unreachable(f"{error.problem} {advice}", lasting=False) from None
         warnings = [text for text in status["warnings"] if text != key_warning(status["id"])]
         if len(warnings) < len(status["warnings"]) and (earlier or not retried):
             cause = "The same start was sent before and its reply was lost" if earlier else "Its key names this job"

@@ -67,5 +67,7 @@ def _survey(state: str, scheduler: str) -> Record:
         processes.table()
     except ImportError:
         raise JobError("invalid_request", "without /proc, its Python needs psutil. Install that there.") from None
-    warnings = ["sbatch is not on the PATH of a non-interactive shell there."] * bool(scheduler and not which("sbatch"))
+    warnings = []
+    if scheduler and not which("sbatch"):
+        warnings.append("sbatch is not on the PATH of a non-interactive shell there.")
     return {"python": sys.version.split()[0], "folder": state, "warnings": warnings}

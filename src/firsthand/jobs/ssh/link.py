@@ -7,6 +7,7 @@ import stat
 import subprocess
 import sys
 from contextlib import suppress
+from functools import cache
 from hashlib import sha256
 
 from firsthand.config.targets import Target
@@ -21,7 +22,7 @@ PROGRAM = "-I -c \"import sys,json;r=json.loads(sys.stdin.readline());exec(r['bo
 # ssh takes the first value of an option, so the user's own come between these two sets.
 FIRM = ("BatchMode=yes", "RemoteCommand=none", "ClearAllForwardings=yes")
 DEFAULTS = ("ConnectTimeout=10", "ServerAliveInterval=5", "ServerAliveCountMax=3")
-ANSWER_SECONDS = 180
+ANSWER_SECONDS, CONFIG_SECONDS = 180, 10
 NEEDS_THE_USER = {
     "Host key verification failed": "Connect once with ssh yourself, and check its host key.",
     "Permission denied": "firsthand cannot type a password: use a key, or your ssh agent.",
@@ -77,9 +78,20 @@ def _command(target: Target, state: str) -> list[str]:
     ssh = which("ssh")
     if ssh is None:
         raise JobError("invalid_request", "ssh is not on PATH. Install OpenSSH's client.")
-    firm, defaults = ([f"-o{each}" for each in group] for group in (FIRM, (*DEFAULTS, *_multiplexing(target, state))))
+    sharing = [] if _has_control_path(ssh, tuple(target.ssh_options), target.ssh) else _multiplexing(target, state)
+    firm, defaults = ([f"-o{each}" for each in group] for group in (FIRM, (*DEFAULTS, *sharing)))
     python = shlex.quote(target.python.replace("~/", "./", 1) if target.python.startswith("~/") else target.python)
     return [ssh, *firm, *target.ssh_options, *defaults, "-T", "--", target.ssh, f"{python} {PROGRAM}"]
+
+
+@cache
+def _has_control_path(ssh: str, options: tuple[str, ...], host: str) -> bool:
+    """Ours would overrule the user's config, and their open connection may be the only way past a second factor."""
+    with suppress(subprocess.TimeoutExpired):
+        argv = [ssh, "-G", *options, "--", host]
+        done = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=CONFIG_SECONDS, check=False)
+        return any(line.startswith(b"controlpath ") for line in done.stdout.splitlines())
+    return False
 
 
 def _multiplexing(target: Target, state: str) -> list[str]:

@@ -12,7 +12,7 @@ NEEDS_PYTHON = (3, 11)
 def files() -> dict[str, str]:
     package = Path(os.path.abspath(__file__)).parents[2]
     paths = [
-        *(package / name for name in ("errors.py", "files.py", "text.py", "win32.py")),
+        *(package / name for name in ("errors.py", "files.py", "owners.py", "text.py", "win32.py")),
         *(package / "jobs").rglob("*.py"),
     ]
     found = {path.relative_to(package.parent).as_posix(): path.read_text(encoding="utf-8") for path in paths}

@@ -37,7 +37,7 @@ def give(order: bytes, alive: int) -> list[str]:
     with relay:
         _send(relay, msvcrt.get_osfhandle(alive), order)
         relay.stdout.read(1)
-    return [CONFINED] * confined
+    return [CONFINED] if confined else []
 
 
 def main() -> None:

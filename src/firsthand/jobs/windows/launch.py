@@ -14,7 +14,7 @@ from ctypes.wintypes import DWORD, HANDLE
 
 from firsthand import win32
 from firsthand.files import locked, patiently
-from firsthand.jobs.folder import Folder, Record
+from firsthand.jobs.folder import Device, Folder, Record
 from firsthand.jobs.handover import TOKEN_VARIABLE
 from firsthand.jobs.log import BLOCK, TURN_SECONDS
 from firsthand.jobs.windows import objects
@@ -24,7 +24,7 @@ _SUSPENDED = 0x4
 _resume = win32.function("ResumeThread", DWORD, HANDLE)
 
 
-def launch(job: Folder, start: Start, cwd: str, gpus: list[int]) -> tuple[int, Record]:
+def launch(job: Folder, start: Start, cwd: str, gpus: list[Device]) -> tuple[int, Record]:
     """Return a handle to the process, and its record. The Job Object stays open for as long as we live."""
     token = start.env[TOKEN_VARIABLE]
     tree = objects.create_job(token)

@@ -61,7 +61,7 @@ def open_job(token: str) -> int:
 
 
 def kill_on_close(job: int, wanted: bool) -> None:
-    limits = _Limits(_BasicLimits(flags=_KILL_ON_CLOSE * wanted))
+    limits = _Limits(_BasicLimits(flags=_KILL_ON_CLOSE if wanted else 0))
     _set_job(job, _EXTENDED_LIMITS, ctypes.byref(limits), ctypes.sizeof(limits))
 
 

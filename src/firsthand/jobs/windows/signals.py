@@ -13,11 +13,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from ctypes.wintypes import BOOL, DWORD, HANDLE, LPCWSTR, LPVOID
 from hashlib import sha256
 
-from firsthand.jobs.folder import Folder
-from firsthand.jobs.waiting import POLL_SECONDS, Sleeper
 from firsthand.jobs.windows.objects import name_of
 from firsthand.win32 import SYNCHRONIZE, close, closing, function
 
+POLL_SECONDS = 0.05
 LONGEST_SLEEP = 1  # Ctrl+C does not end a wait for a mutex.
 _MODIFY_EVENT, _MODIFY_MUTEX = 0x2, 0x1
 
@@ -29,15 +28,15 @@ _open_mutex = function("OpenMutexW", HANDLE, DWORD, BOOL, LPCWSTR)
 release = function("ReleaseMutex", BOOL, HANDLE)
 
 
-def listen(job: Folder) -> tuple[int, int]:
+def listen(folder: str) -> tuple[int, int]:
     """In the supervisor: the event, and the mutex, held."""
-    done = _create_mutex(None, False, _name(job, "done"))
+    done = _create_mutex(None, False, _name(folder, "done"))
     _winapi.WaitForSingleObject(done, _winapi.INFINITE)
-    return _create_event(None, False, False, _name(job, "control")), done
+    return _create_event(None, False, False, _name(folder, "control")), done
 
 
-def wake(job: Folder) -> None:
-    with suppress(OSError), closing(_open_event(_MODIFY_EVENT, False, _name(job, "control"))) as event:
+def wake(folder: str) -> None:
+    with suppress(OSError), closing(_open_event(_MODIFY_EVENT, False, _name(folder, "control"))) as event:
         _set_event(event)
 
 
@@ -59,15 +58,15 @@ class Alarm:
 
 
 @contextmanager
-def alarm(job: Folder, polls: bool) -> Iterator[Sleeper]:
+def alarm(folder: str, polls: bool) -> Iterator[Alarm]:
     with ExitStack() as stack:
         done = None
         with suppress(OSError):
-            done = _open_mutex(SYNCHRONIZE | _MODIFY_MUTEX, False, _name(job, "done"))
+            done = _open_mutex(SYNCHRONIZE | _MODIFY_MUTEX, False, _name(folder, "done"))
             stack.callback(close, done)
         yield Alarm(done, polls)
 
 
-def _name(job: Folder, purpose: str) -> str:
-    folder = os.path.normcase(os.path.realpath(job.base))
-    return name_of(f"{purpose}-{sha256(os.fsencode(folder)).hexdigest()[:32]}")
+def _name(folder: str, purpose: str) -> str:
+    real = os.path.normcase(os.path.realpath(folder))
+    return name_of(f"{purpose}-{sha256(os.fsencode(real)).hexdigest()[:32]}")

@@ -15,7 +15,7 @@ from ctypes.wintypes import BOOL, DWORD
 
 from firsthand.errors import StateError
 from firsthand.jobs.family import Family
-from firsthand.jobs.folder import Folder, Record
+from firsthand.jobs.folder import Device, Folder, Record
 from firsthand.jobs.launch import our_variables
 from firsthand.jobs.request import JobError
 from firsthand.jobs.supervisor import Supervisor
@@ -42,7 +42,7 @@ class WindowsSupervisor(Supervisor):
     _process = 0  # a handle, until the command has ended
 
     def _open_channels(self, job: Folder) -> tuple[int, int]:
-        return signals.listen(job)
+        return signals.listen(job.base)
 
     def _wake_waiters(self) -> None:
         signals.release(self._done)
@@ -57,7 +57,7 @@ class WindowsSupervisor(Supervisor):
         for number in (signal.SIGINT, signal.SIGBREAK):
             signal.signal(number, lambda *_: None)
 
-    def _launch(self, gpus: list[int]) -> Family | None:
+    def _launch(self, gpus: list[Device]) -> Family | None:
         job, order, path = self._job, self._order, self._job.path(script.NAME)
         step = f"enter the working folder {order['cwd']}"
         try:
@@ -74,10 +74,9 @@ class WindowsSupervisor(Supervisor):
             return WindowsFamily(job, started, _send_break)
         return None
 
-    def _supervise(self, members: Family) -> Record:
-        result = super()._supervise(members)
+    def _record_early(self, result: Record) -> None:
         script.remove(self._job.path(script.NAME))
-        return result
+        super()._record_early(result)
 
     def _reap(self) -> None:
         if self._process and objects.has_ended(self._process):

@@ -28,7 +28,7 @@ def of_excerpt(path: str, first: int, shown: str, load: Loader) -> list[Row]:
         return []
     rows: list[Row] = []
     lines = as_lines(shown)
-    for at, (line, data) in enumerate(zip(lines, text.lines[first - 1 : first - 1 + len(lines)], strict=False)):
+    for at, (line, data) in enumerate(zip(lines, text.window(first - 1, first - 1 + len(lines)), strict=False)):
         content = as_shown(data)
         if line == content:
             rows.append(Row(path, first + at, at))

@@ -119,7 +119,7 @@ def _slots(blocks: list[Block], keys: list[str], foreign: bool) -> Iterator[list
 
 def _beginnings(core: list[str], keys: list[str], backwards: bool) -> Iterator[tuple[int, int, int]]:
     """Where the start of `core` appears: the index, how many lines, and how many more a cut line after them takes."""
-    solid = list(accumulate((at * bool(key) for at, key in enumerate(core, 1)), max, initial=0))
+    solid = list(accumulate((at if key else 0 for at, key in enumerate(core, 1)), max, initial=0))
     is_piece = str.endswith if backwards else str.startswith
     for at, length in enumerate(_common_lengths(core, keys)):
         # A blank line at a cut may be the host's.

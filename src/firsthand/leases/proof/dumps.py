@@ -24,8 +24,9 @@ def revealed(lines: list[Line], step: Reveal) -> list[Line]:
 
 
 def _caret(byte: int) -> str:
-    low = byte & 127
-    return "M-" * (byte > 127) + (chr(low) if 32 <= low < 127 else "^" + chr(low ^ 64))
+    if byte > 127:
+        return "M-" + _caret(byte - 128)
+    return chr(byte) if 32 <= byte < 127 else "^" + chr(byte ^ 64)
 
 
 def dumped(lines: list[Line], style: str) -> list[Line]:
@@ -48,7 +49,10 @@ def dumped(lines: list[Line], style: str) -> list[Line]:
     for line, origins in lines:
         first, last = row_of[offset // 16], row_of[(offset + len(line) - 1) // 16]
         # A `*` means nothing without the row that it repeats and the offset that ends it.
-        first, last = first - (rows[first] == "*"), last + (rows[last] == "*")
+        if rows[first] == "*":
+            first -= 1
+        if rows[last] == "*":
+            last += 1
         for index in range(first, last + 1):
             held[index] += [(path, number, last - first + 1) for path, number, _ in origins]
         offset += len(line)

@@ -4,10 +4,11 @@ import glob
 import os
 from itertools import islice
 
+from firsthand.argv.values import Value, is_glob
 from firsthand.leases.proof.patterns import Unpredictable
 from firsthand.leases.proof.stream import Loader
 from firsthand.leases.text import Text
-from firsthand.shell.values import Value, is_glob
+from firsthand.locating import expand
 from firsthand.shell.views import View
 
 MAX_FILES = 200
@@ -47,16 +48,10 @@ class Files:
         return names
 
     def _rooted(self, path: str) -> str:
-        root, slash, rest = path.partition("/")
-        if root == "~":
-            return os.path.expanduser(path)
-        folder = self.cwd
-        while root == "$ROOT" and not os.path.exists(os.path.join(folder, ".git")):
-            if folder == (folder := os.path.dirname(folder)):
-                raise Unpredictable
-        if root not in ("$PWD", "$ROOT"):
+        # The agent's shell may have another temp folder than this process.
+        if path.startswith("$TMPDIR") or (full := expand(path, self.cwd)) is None:
             raise Unpredictable
-        return folder + slash + rest
+        return full
 
 
 def locate(folder: str, name: str) -> str:

@@ -76,7 +76,7 @@ def _readings(scope: Scope, only: str | None, row: str, files: Files) -> Iterato
         if mark == ":" and scope.search.column:
             rest = rest.partition(":")[2]
         text, number = files.text(path), int(digits)
-        if text and number <= len(text) and rest == scope.padding + as_shown(text.lines[number - 1]):
+        if text and number <= len(text) and rest == scope.padding + as_shown(text.line(number)):
             yield number, path
 
 

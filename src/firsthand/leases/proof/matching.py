@@ -51,6 +51,7 @@ class Matcher:
         if pattern is None:
             raise Unpredictable
         self.budget, self.ignore_case = budget, pattern.ignore_case
+        self.flags = re.IGNORECASE if pattern.ignore_case else re.NOFLAG
         tree = parse(pattern)
         self.needles = [self._fold(_needle(branch)) for branch in tree.children]
         self.literal = not pattern.whole and all(n.kind == "letter" for each in tree.children for n in each.children)
@@ -102,7 +103,7 @@ class Matcher:
                 then = self._build(node.children[0], then)
             return then
         try:
-            test = re.compile(node.text if node.kind == "set" else re.escape(node.text), re.I * self.ignore_case)
+            test = re.compile(node.text if node.kind == "set" else re.escape(node.text), self.flags)
         except re.error:
             raise Unpredictable from None
         return self._add(test, [then])

@@ -67,7 +67,7 @@ class _Parser:
             elif token == ")":
                 closed = True
             elif token == "(":
-                self.at += 2 * (self.perl and self.text.startswith("?:", self.at))
+                self._skip_in_perl("?:")
                 items.append(self.choice(depth + 1))
             elif token in ("*", "+", "?", "{") and items and items[-1] != Node("edge", "^"):
                 items.append(self._repeat(token, items.pop()))
@@ -77,9 +77,13 @@ class _Parser:
             raise Unpredictable
         return Node("any", children=tuple(Node("all", children=tuple(items)) for items in branches))
 
+    def _skip_in_perl(self, mark: str) -> None:
+        if self.perl and self.text.startswith(mark, self.at):
+            self.at += len(mark)
+
     def _token(self) -> str:
         """The next character or escape, spelled as in an extended expression."""
-        token = self.text[self.at : self.at + 1 + (self.text[self.at] == "\\")]
+        token = self.text[self.at : self.at + 2] if self.text[self.at] == "\\" else self.text[self.at]
         self.at += len(token)
         if self.basic and token[-1] in "|(){}+?":
             return token[1] if len(token) == 2 else "\\" + token
@@ -94,7 +98,7 @@ class _Parser:
             most = int(found[3]) if found[3] else None if found[2] else least
         else:
             raise Unpredictable
-        self.at += self.perl and self.text.startswith("?", self.at)  # Laziness does not change which lines match.
+        self._skip_in_perl("?")  # Laziness does not change which lines match.
         if item.kind == "repeat":
             raise Unpredictable
         return Node("repeat", "", (item,), least, most)

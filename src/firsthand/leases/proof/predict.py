@@ -1,7 +1,7 @@
 """What each step of a view prints, given its input."""
 
 from collections.abc import Sequence
-from itertools import groupby, pairwise
+from itertools import count, groupby, pairwise
 
 from firsthand.leases.proof import dumps, scripts
 from firsthand.leases.proof.matching import Budget, Matcher
@@ -91,7 +91,9 @@ class Predictor:
                 done = min(hit + step.after + 1, len(lines))
                 for index in range(start, done):
                     mark = ":" if index in marked else "-"
-                    prefix = (name + mark) * named + f"{index + 1}{mark}" * step.numbered
+                    prefix = name + mark if named else ""
+                    if step.numbered:
+                        prefix += f"{index + 1}{mark}"
                     rows.append((prefix.encode(errors="replace") + lines[index][0], lines[index][1]))
         return rows
 
@@ -105,12 +107,15 @@ def _slices(step: Slice, inputs: list[Input]) -> list[Line]:
     for name, stream in inputs:
         if stream is not None:
             if len(inputs) > 1 if step.titles is None else step.titles:
-                parts.append(of_text("\n" * bool(parts) + f"==> {name} <==\n"))
-            parts.append(stream[step.start : step.stop] if step.unit == "lines" else _bytes(step, stream[:]))
+                gap = "\n" if parts else ""
+                parts.append(of_text(f"{gap}==> {name} <==\n"))
+            parts.append(stream[step.start : step.stop] if step.unit == "lines" else _bytes(step, stream))
     return joined(parts)
 
 
-def _bytes(step: Slice, lines: list[Line]) -> list[Line]:
+def _bytes(step: Slice, stream: Stream) -> list[Line]:
+    # A line has at least one byte, so N bytes from either end lie within N lines.
+    lines = stream[min(step.start, 0) :] if step.stop is None or step.stop < 0 else stream[: step.stop]
     start, stop, _ = slice(step.start, step.stop).indices(sum(len(data) for data, _ in lines))
     kept: list[Line] = []
     offset = 0
@@ -128,13 +133,8 @@ def _numbered(step: Number, stream: Stream) -> Stream:
         lines = enumerate(stream[start:stop], step.first + start)
         return [(label % number + data, origins) for number, (data, origins) in lines]
 
-    def counted() -> list[Line]:
-        lines, number = [], step.first - 1
-        for data, origins in stream:
-            number += data != b"\n"
-            lines.append(((label % number if data != b"\n" else (step.blank or "").encode()) + data, origins))
-        return lines
-
     if step.blank is not None:
-        return ended(counted()) if step.ends else counted()
+        numbers, blank = count(step.first), step.blank.encode()
+        lines = [((blank if data == b"\n" else label % next(numbers)) + data, origins) for data, origins in stream]
+        return ended(lines) if step.ends else lines
     return Lazy(len(stream), lambda start, stop: ended(make(start, stop))) if step.ends else Lazy(len(stream), make)

@@ -58,7 +58,9 @@ def _simulate(script: Script, lines: list[Line], budget: Budget) -> tuple[list[i
             if rule.action == "delete":
                 break
             if rule.action == "quit":
-                return printed + [number] * (not script.quiet), True
+                if not script.quiet:
+                    printed.append(number)
+                return printed, True
             if rule.action == "print":
                 printed.append(number)
             else:

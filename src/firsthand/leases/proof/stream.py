@@ -42,7 +42,7 @@ Stream: TypeAlias = list[Line] | Lazy
 
 def of_file(path: str, text: Text) -> Lazy:
     def make(start: int, stop: int) -> list[Line]:
-        lines = text.lines[start:stop]
+        lines = text.window(start, stop)
         if lines and not start:
             lines[0] = text.bom + lines[0]
         return [(line, ((path, number, 0),)) for number, line in enumerate(lines, start + 1)]

@@ -86,7 +86,7 @@ class _Reader:
         except Unpredictable:
             self.predictor.budget.spend(len(text))
             texts, numbers = list(map(as_shown, text.lines)), list(range(1, len(text) + 1))
-            rest, skip, intact = scope.filters, len(name) + scope.named, False
+            rest, skip, intact = scope.filters, len(name) + 1 if scope.named else 0, False
         wanted = [self.shown[at][skip:] for at in places]
         choices = self._choices(places, wanted, texts)
         kept = [index for index, each in enumerate(choices) if each]
@@ -148,10 +148,8 @@ def _earliest(choices: list[Sequence[int]]) -> list[int]:
 
 
 def _latest(choices: list[Sequence[int]]) -> list[int]:
-    series: list[int] = []
-    last = 1 << 62
+    """The highest such series. There is one, since `_earliest` found one."""
+    series = [1 << 62]
     for each in reversed(choices):
-        if (index := bisect_left(each, last)) == 0:
-            return []
-        series.append(last := each[index - 1])
-    return series[::-1]
+        series.append(each[bisect_left(each, series[-1]) - 1])
+    return series[:0:-1]

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from firsthand.argv.values import known
 from firsthand.shell.rules import files, git, github, interpreters, packages, readers, scripts, wrappers
 from firsthand.shell.rules.verdict import READS, UNKNOWN, Rule, Verdict
-from firsthand.shell.values import known
 
 FAMILIES: dict[str, tuple[Rule, ...]] = {
     "Readers": readers.RULES,

@@ -4,9 +4,10 @@ import itertools
 from collections.abc import Sequence
 from typing import Literal
 
-from firsthand.shell.analysis import Write
+from firsthand.argv.options import Options
+from firsthand.argv.values import after, base_name, known, path_of
+from firsthand.shell.analysis import Loses, Write
 from firsthand.shell.expand import temporary_path
-from firsthand.shell.options import Options
 from firsthand.shell.patch import PROGRAMS, sections
 from firsthand.shell.rules.verdict import (
     READS,
@@ -19,19 +20,24 @@ from firsthand.shell.rules.verdict import (
     within,
     writing,
 )
-from firsthand.shell.values import after, base_name, known
 
 
-def _each(kind: Literal["file", "remove"], specification: str = "") -> Judge:
+def _each(kind: Literal["file", "remove"], specification: str = "", loses: Loses = "") -> Judge:
     def judge(args: Sequence[str], stdin: str | None) -> Verdict:
         options = Options(args, specification)
-        return UNKNOWN if options.has("--help", "--version") else writing(changes(kind, options.operands))
+        return UNKNOWN if options.has("--help", "--version") else writing(changes(kind, options.operands, loses))
 
     return judge
 
 
+def _rm(args: Sequence[str], stdin: str | None) -> Verdict:
+    recursive = Options(args, "").has("-r", "-R", "--recursive")
+    return _each("remove", loses="tree" if recursive else "file")(args, stdin)
+
+
 def _tee(args: Sequence[str], stdin: str | None) -> Verdict:
-    return writing(changes("file", Options(args, "").operands), READS)
+    options = Options(args, "")
+    return writing(changes("file", options.operands, "" if options.has("-a", "--append") else "file"), READS)
 
 
 def _attributes(args: Sequence[str], stdin: str | None) -> Verdict:
@@ -41,31 +47,43 @@ def _attributes(args: Sequence[str], stdin: str | None) -> Verdict:
     return writing(changes("file", options.operands[0 if mode_is_option else 1 :]))
 
 
-def transfer(options: Options, moves: bool) -> tuple[Write, ...]:
+def transfer(options: Options, moves: bool, loses: Loses = "") -> tuple[Write, ...]:
     folder = options.value("-t", "--target-directory")
     sources = options.operands if folder else options.operands[:-1]
     if not folder and not sources:
         return changes("file", [None]) if not all(map(known, options.operands)) else ()
     names = tuple(base_name(source) if known(source) else "*" for source in sources)
     into = () if options.has("-T", "--no-target-directory") else names
-    made = tuple(write._replace(into=into) for write in changes("file", [folder or options.operands[-1]]))
+    if options.has("-b", "--backup", "--no-clobber", "--ignore-existing"):
+        loses = ""
+    made = tuple(
+        write._replace(into=into, sources=tuple(map(path_of, sources)))
+        for write in changes("file", [folder or options.operands[-1]], loses)
+    )
     return made + (changes("remove", sources) if moves else ())
 
 
 def _copier(moves: bool) -> Judge:
-    return lambda args, stdin: writing(transfer(Options(args, "-tS= --target-directory= --suffix="), moves))
+    def judge(args: Sequence[str], stdin: str | None) -> Verdict:
+        options = Options(args, "-tS= --target-directory= --suffix=")
+        spares = options.has("-n", "-i") or options.value("--update") == "none"
+        return writing(transfer(options, moves, "" if spares else "copy"))
+
+    return judge
 
 
 def _ln(args: Sequence[str], stdin: str | None) -> Verdict:
     options = Options(args, "-tS= --target-directory= --suffix=")
     if len(options.operands) == 1 and not options.has("-t", "--target-directory"):
         options.operands.append(".")
-    return writing(transfer(options, False))
+    return writing(transfer(options, False, "file" if options.has("-f", "--force") else ""))
 
 
 def _install(args: Sequence[str], stdin: str | None) -> Verdict:
     options = Options(args, "-gmotS= --group= --mode= --owner= --target-directory=")
-    return writing(changes("file", options.operands) if options.has("-d", "--directory") else transfer(options, False))
+    if options.has("-d", "--directory"):
+        return writing(changes("file", options.operands))
+    return writing(transfer(options, False, "copy"))
 
 
 def _rsync(args: Sequence[str], stdin: str | None) -> Verdict:
@@ -75,12 +93,18 @@ def _rsync(args: Sequence[str], stdin: str | None) -> Verdict:
     options.given = [entry for entry in options.given if entry[0] not in ("-t", "-T")]
     if any(source.endswith("/") for source in options.operands[:-1]):
         options.given.append(("-T", ""))
-    return writing(transfer(options, options.has("--remove-source-files")))
+    loses: Loses = "mirror" if any(name.startswith("--del") for name, _ in options.given) else "copy"
+    if options.has("-f", "-F", "--filter", "--include", "--exclude-from", "--files-from"):
+        loses = ""  # Which files these rules reach is not known.
+    spared = () if options.has("--delete-excluded") else tuple(options.values("--exclude"))
+    writes = transfer(options, options.has("--remove-source-files"), loses)
+    return writing(tuple(write._replace(spared=spared) for write in writes))
 
 
 def _dd(args: Sequence[str], stdin: str | None) -> Verdict:
     outputs = [after(word, 3) for word in args if word.startswith("of=")]
-    return writing(changes("file", outputs), READS if all(map(known, args)) else UNKNOWN)
+    keeps = any("notrunc" in word for word in args)
+    return writing(changes("file", outputs, "" if keeps else "file"), READS if all(map(known, args)) else UNKNOWN)
 
 
 def _sd(args: Sequence[str], stdin: str | None) -> Verdict:
@@ -127,13 +151,14 @@ def _apply_patch(args: Sequence[str], stdin: str | None) -> Verdict:
             None if not known(text) and ("$" in path or "`" in path) else path
             for path in (section.written, section.removed)
         )
-        writes += changes("file", [written]) + changes("remove", [removed])
+        writes += changes("file", [written]) + changes("remove", [removed], "" if written else "file")
     return writing(writes or changes("file", [None]))
 
 
 def _tar(args: Sequence[str], stdin: str | None) -> Verdict:
     if args and args[0].isalpha():
-        args = ["-" + args[0].replace("f", "") + "f" * ("f" in args[0]), *args[1:]]
+        flags = sorted(args[0], key=lambda flag: flag == "f")  # `f` goes last, next to its value
+        args = ["-" + "".join(flags), *args[1:]]
     options = Options(args, "-tvzjJ -fC= --list --verbose --gzip --file= --directory= --exclude=")
     archive = options.value("-f", "--file") or "-"
     if options.has("-x", "--extract", "--get") and not options.has("-O", "--to-stdout"):
@@ -169,7 +194,7 @@ def _curl(args: Sequence[str], stdin: str | None) -> Verdict:
     ]
     if options.has("-O", "--remote-name"):
         paths += [base_name(url.partition("?")[0]) if known(url) else None for url in options.operands if "/" in url]
-    return within(options.value("--output-dir"), writing(changes("file", paths)))
+    return within(options.value("--output-dir"), writing(changes("file", paths, "file")))
 
 
 def _wget(args: Sequence[str], stdin: str | None) -> Verdict:
@@ -177,18 +202,17 @@ def _wget(args: Sequence[str], stdin: str | None) -> Verdict:
     output = options.value("-O", "--output-document")
     if output == "-" or options.has("--spider") or not options.operands:
         return UNKNOWN
-    return writing(changes("file", [output or options.value("-P", "--directory-prefix") or "."]))
+    return writing(changes("file", [output or options.value("-P", "--directory-prefix") or "."], "file"))
 
 
 RULES = (
-    Rule("rm grm rmdir unlink trash rimraf", _each("remove"), writes=("rm -rf dist",)),
+    Rule("rm grm unlink", _rm, writes=("rm -rf dist",)),
+    Rule("rimraf", _each("remove", loses="tree"), writes=("rimraf dist",)),
+    Rule("rmdir trash", _each("remove"), writes=("rmdir dist",)),
     Rule("touch", _each("file", "-drtA= --date= --reference="), writes=("touch marker",)),
     Rule("mkdir mkfifo", _each("file", "-m= --mode="), writes=("mkdir -p pkg/{a,b}",)),
-    Rule(
-        "truncate shred sponge dos2unix unix2dos",
-        _each("file", "-rs= --size= --reference="),
-        writes=("truncate -s 0 out.log",),
-    ),
+    Rule("truncate shred", _each("file", "-nrs= --size= --reference=", "file"), writes=("truncate -s 0 out.log",)),
+    Rule("sponge dos2unix unix2dos", _each("file"), writes=("dos2unix notes",)),
     Rule("tee", _tee, ("ls | tee /dev/stderr",), ("ls | tee -a listing",)),
     Rule("chmod chown chgrp", _attributes, writes=("chmod +x tool.sh", "chown app:app data")),
     Rule("cp gcp", _copier(False), writes=("cp base copy",)),

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
+from firsthand.argv.options import Options
+from firsthand.argv.values import base_name, join, known, path_of, place
 from firsthand.shell.analysis import Write
-from firsthand.shell.options import Options
 from firsthand.shell.rules.files import patched, strip_level, transfer
 from firsthand.shell.rules.verdict import (
     READS,
@@ -17,7 +18,6 @@ from firsthand.shell.rules.verdict import (
     unknown,
     writing,
 )
-from firsthand.shell.values import base_name, join, known, path_of, place
 
 GLOBAL = "-Pp -Cc= --no-pager --paginate --git-dir= --work-tree= --no-optional-locks --literal-pathspecs --bare"
 _HARMLESS_SETTINGS = ("color.", "core.quotepath=", "safe.directory=", "advice.", "user.", "diff.renames=", "log.date=")
@@ -194,7 +194,7 @@ def _worktree(args: list[str]) -> Verdict:
     if verb == "list":
         return reads_unless(options.stray)
     if verb == "remove" and options.has("-f", "--force"):
-        return writing(changes("remove", paths))
+        return writing(changes("remove", paths, "tree"))
     return HOUSEKEEPING
 
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from firsthand.shell.options import Options
+from firsthand.argv.options import Options
+from firsthand.argv.values import base_name, known, literal
 from firsthand.shell.rules.git import TREE
 from firsthand.shell.rules.verdict import READS, Rule, Verdict, changes, not_listed, reads_unless, unknown, writing
-from firsthand.shell.values import base_name, known, literal
 
 LOOKS = {
     "pr": "view list diff checks status",
@@ -39,7 +39,8 @@ def _gh(args: Sequence[str], stdin: str | None) -> Verdict:
         return _api(args[1:])
     if verb in LOOKS.get(group, "").split():
         # `-w` opens a browser everywhere but here.
-        return reads_unless(Options(args[2:], _VIEW + " -w=" * ((group, verb) == ("run", "list"))).stray)
+        accepted = _VIEW + " -w=" if (group, verb) == ("run", "list") else _VIEW
+        return reads_unless(Options(args[2:], accepted).stray)
     if (group, verb) == ("pr", "checkout"):
         return TREE
     if group in ("run", "release") and verb == "download":

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from firsthand.shell.options import Options
+from firsthand.argv.options import Options
 from firsthand.shell.rules.packages import BUN, PIP
 from firsthand.shell.rules.verdict import UNKNOWN, Judge, Rule, Verdict, changes, unknown, writing
 from firsthand.shell.rules.wrappers import coverage

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from firsthand.argv.options import Options
+from firsthand.argv.values import path_of
 from firsthand.shell.analysis import Write
-from firsthand.shell.options import Options
 from firsthand.shell.rules.verdict import UNKNOWN, Inner, Rule, Verdict, changes, reads_unless, within, writing
 from firsthand.shell.rules.wrappers import RUN_OPTIONS
-from firsthand.shell.values import path_of
 
 
 class Manager(NamedTuple):

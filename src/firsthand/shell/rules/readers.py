@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
-from firsthand.shell.options import Options
+from firsthand.argv.options import Options
+from firsthand.argv.values import opaque, path_of
 from firsthand.shell.rules.verdict import (
     READS,
     UNKNOWN,
@@ -18,7 +19,6 @@ from firsthand.shell.rules.verdict import (
     reads_unless,
     writing,
 )
-from firsthand.shell.values import opaque, path_of
 
 _JOB_OPTIONS = (
     "--name= --cwd= --env= --shell= --timeout= --grace= --gpus= --gpu= --lock= --after= --key= --session= --wait? "
@@ -75,7 +75,7 @@ def _base64(args: Sequence[str], stdin: str | None) -> Verdict:
 def _yq(args: Sequence[str], stdin: str | None) -> Verdict:
     options = Options(args, "-CcejMNnPrSy -opI= --output-format= --input-format= --raw-output --version")
     if options.has("-i", "--inplace", "--in-place"):
-        operands = options.operands[options.operands[:1] in (["e"], ["eval"]) :]
+        operands = options.operands[1:] if options.operands[:1] in (["e"], ["eval"]) else options.operands
         return writing(changes("file", operands[1:]))
     return reads_unless(options.stray)
 
@@ -111,7 +111,7 @@ RULES = (
     ),
     Rule(
         "ls dir stat du df pwd realpath readlink basename dirname echo printf seq expr true false test [ sleep wait "
-        "which whereis type printenv id whoami groups uname arch nproc uptime free ps pgrep lsof tty locale getconf "
+        "which whereis type printenv id whoami groups uname nproc uptime free ps pgrep lsof tty locale getconf "
         "sw_vers cal yes",
         always_reads,
         ("ls -la src", "which python"),

@@ -4,8 +4,21 @@ import itertools
 import re
 from collections.abc import Sequence
 
+from firsthand.argv.options import Options
+from firsthand.argv.values import (
+    Value,
+    base_name,
+    is_glob,
+    known,
+    literal,
+    may_be_option,
+    opaque,
+    path_of,
+    place,
+    single,
+)
+from firsthand.shell import sed
 from firsthand.shell.analysis import Write
-from firsthand.shell.options import Options
 from firsthand.shell.rules.verdict import (
     READS,
     Inner,
@@ -18,69 +31,20 @@ from firsthand.shell.rules.verdict import (
     unknown,
     writing,
 )
-from firsthand.shell.values import Value, is_glob, known, literal, may_be_option, opaque, path_of, place, single
-
-SED = (
-    "-nErsuz -ef= -iI? --quiet --silent --regexp-extended --separate --unbuffered --null-data --posix --sandbox "
-    "--expression= --file= --in-place? --follow-symlinks"
-)
-_SED_NUMBERS = re.compile(r"(?:[0-9$]+(?:,[0-9$+]+)?[pq];? *)+")
-_BRACKET = r"\[\^?\]?(?:\[:\w+:\]|[^\]\n])*+\]"
-_ADDRESS = rf"(?:\d+(?:~\d+)?|\$|[+~]\d+|/(?:\\.|{_BRACKET}|[^/\\\n\[])*+/[IM]*|\\[|#%,@](?:[^|#%,@\\\n\[])*+[|#%,@])"
-_SED_START = rf"[\s;]*(?:{_ADDRESS}(?: *, *{_ADDRESS})?)?[ !]*"
-_SED_PLAIN = r"[{}=dDgGhHnNpPxzF]|[lqQ] *\d*|[:btT] *\w*(?=[;\n}]|$)|#.*|[aic](?:\\[\s\S]|[^\\\n])*+|[rR] .*|$"
-
-
-IN_PLACE = ("-i", "-I", "--in-place", "--in-plac", "--in-p", "--in", "--i")
-
-
-def sed_parts(args: Sequence[str]) -> tuple[Options, list[str], list[str]]:
-    """Its options, scripts and files."""
-    args = list(args)
-    for index, word in enumerate(args[:-1]):
-        # macOS takes the backup suffix as a word of its own.
-        if re.fullmatch(r"-[nEr]*[iI]", word) and re.fullmatch(r"|\.\w+", args[index + 1]):
-            args[index : index + 2] = [word + args[index + 1]]
-            break
-    options = Options(args, SED)
-    scripts, files = options.values("-e", "--expression"), options.operands
-    if not scripts and not options.has("-f", "--file"):
-        scripts, files = files[:1], files[1:]
-    return options, scripts, files
 
 
 def _sed(args: Sequence[str], stdin: str | None) -> Verdict:
-    options, scripts, files = sed_parts(args)
-    if options.has(*IN_PLACE):
+    options, scripts, files = sed.split_arguments(args)
+    if options.has(*sed.IN_PLACE):
         return writing(changes("file", files or [None]))
     if options.stray or options.has("-f", "--file"):
         return not_listed(options.stray or "-f")
     if not all(map(literal, scripts)):
         return unknown("has a script that holds an expansion")
-    return _sed_script("\n".join(scripts))
-
-
-def _sed_script(script: str) -> Verdict:
-    if _SED_NUMBERS.fullmatch(script):
-        return READS
-    written = []
-    at = 0
-    while at < len(script):
-        start = re.compile(_SED_START).match(script, at)
-        at = start.end() if start else at
-        if script[at : at + 1] in ("s", "y") and script[at + 1 : at + 2] not in "\\\n[]":
-            mark = re.escape(script[at + 1])
-            bracket = _BRACKET + "|" if script[at] == "s" else r"\[|"
-            pattern = rf"..(?:\\.|{bracket}[^{mark}\\\n\[])*+{mark}(?:\\[\s\S]|[^{mark}\\])*+{mark}[gpiImM\d ]*"
-            found = re.compile(pattern).match(script, at)
-        elif found := re.compile(r"[wW] *(.+)").match(script, at):
-            written.append(found[1])
-        else:
-            found = re.compile(_SED_PLAIN).match(script, at)
-        if not found:
-            return unknown(f"has a command that is not known to only read: `{script[at : at + 20]}`")
-        at = found.end()
-    return writing(changes("file", written), READS)
+    commands = sed.parse(scripts)
+    if commands and not commands[-1].letter and commands[-1].argument:
+        return unknown(f"has a command that is not known to only read: `{commands[-1].argument[:20]}`")
+    return writing(changes("file", [command.argument for command in commands if command.letter in ("w", "W")]), READS)
 
 
 def _awk(args: Sequence[str], stdin: str | None) -> Verdict:
@@ -141,12 +105,14 @@ def _awk_code(program: str) -> str | None:
 def _without_parentheses(code: str) -> str:
     kept, depth = [], 0
     for character in code:
-        depth += character == "("
+        if character == "(":
+            depth += 1
         if depth <= 0:
             kept.append(character)
         elif character == ")" and depth == 1:
             kept.append('"')
-        depth -= character == ")"
+        if character == ")":
+            depth -= 1
     return "".join(kept)
 
 
@@ -176,7 +142,7 @@ def _find(args: Sequence[str], stdin: str | None) -> Verdict:
         elif word in ("-fprint", "-fprint0", "-fls", "-fprintf"):
             writes += changes("file", [next(words, None)])
         elif word == "-delete":
-            writes += changes("remove", _found(roots, args))
+            writes += changes("remove", _found(roots, args), "file")
         elif word in ("-exec", "-execdir", "-ok", "-okdir"):
             command: list[str] = []
             for item in words:
@@ -203,12 +169,43 @@ def _found(roots: list[str], args: Sequence[str]) -> list[str]:
     """Patterns that cover what `find` can find."""
     given = [name for flag, name in itertools.pairwise(args) if flag == "-name" and known(name)]
     name = given[0] if len(given) == 1 and not {"-o", "-or", "-not", "!", ","} & set(args) else "*"
-    return [
+    patterns = [
         place(f"{root.rstrip('/')}/**/{name}", True, isinstance(root, Value) and root.rooted)
         if path_of(root) or is_glob(root)
         else opaque("{}", operand=True)
         for root in roots[:16] or ["."]
-    ] + [opaque("{}", operand=True)] * (len(roots) > 16)
+    ]
+    query = _query(args)
+    for pattern in patterns:
+        assert isinstance(pattern, Value)
+        pattern.query = query
+    if len(roots) > 16:
+        patterns.append(opaque("{}", operand=True))
+    return patterns
+
+
+def _query(args: Sequence[str]) -> tuple[str, ...]:
+    """The expression with only its tests left, and a print in place of each removal. It is safe to run."""
+    query: list[str] = []
+    words = itertools.dropwhile(lambda word: word in ("-H", "-L", "-P") or word[:1] not in "-(!", args)
+    for word in words:
+        if word in ("-exec", "-execdir"):
+            command = list(itertools.takewhile(lambda item: item not in (";", "+"), words))
+            removes = bool(command) and base_name(command[0]) in ("rm", "grm", "unlink", "shred", "truncate")
+            query.append("-print0" if removes else "-false")
+        elif word == "-delete":
+            query.append("-print0")
+        elif word in ("-print", "-print0", "-ls"):
+            query.append("-true")
+        elif word in _FIND_VALUES and word != "-printf":
+            query += [word, next(words, "")]
+        elif word in _FIND_FLAGS or word in ("(", ")", "!", ","):
+            query.append(word)
+        else:
+            return ("-false",)
+    if "-print0" not in query or not all(map(known, query)):
+        return ("-false",)
+    return tuple(map(str, query))
 
 
 RULES = (

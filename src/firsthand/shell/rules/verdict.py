@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
-from firsthand.shell.analysis import Effect, Write
-from firsthand.shell.options import Options
-from firsthand.shell.values import is_glob, known, path_of
+from firsthand.argv.options import Options
+from firsthand.argv.values import is_glob, known, path_of
+from firsthand.shell.analysis import Effect, Loses, Write
 
 
 class Inner(NamedTuple):
@@ -74,9 +74,9 @@ def is_device(path: str) -> bool:
     )
 
 
-def changes(kind: Literal["file", "remove"], paths: Iterable[str | None]) -> tuple[Write, ...]:
+def changes(kind: Literal["file", "remove"], paths: Iterable[str | None], loses: Loses = "") -> tuple[Write, ...]:
     return tuple(
-        Write(kind, path_of(path), glob=is_glob(path or ""))
+        Write(kind, path_of(path), glob=is_glob(path or ""), loses=loses, query=getattr(path, "query", ()))
         for path in paths
         if path != "" and not (kind == "file" and path and is_device(path))
     )
@@ -111,7 +111,7 @@ def reader(specification: str, outputs: str = "", most_operands: int | None = No
             written += options.operands[most_operands:]
             if any(is_glob(word) or not known(word) for word in options.operands):
                 verdict = unknown("writes to its second operand, and an expansion may give it one")
-        return writing(changes("file", [path for path in written if path != "-"]), verdict)
+        return writing(changes("file", [path for path in written if path != "-"], "file"), verdict)
 
     return judge
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from firsthand.shell.options import Options
+from firsthand.argv.options import Options
+from firsthand.argv.values import after, is_glob, known, literal, may_be_option, opaque, path_of, place, single
 from firsthand.shell.rules.verdict import (
     READS,
     UNKNOWN,
@@ -16,7 +17,6 @@ from firsthand.shell.rules.verdict import (
     unknown,
     writing,
 )
-from firsthand.shell.values import after, known, literal, may_be_option, opaque, path_of, single
 
 # The options of `uv run`, `npx` and their like.
 RUN_OPTIONS = (
@@ -24,7 +24,8 @@ RUN_OPTIONS = (
     "--offline --isolated --active --no-project --no-dev --dev --all-extras --all-groups --all-packages --no-cache "
     "--exact --no-capture-output --live-stream --prefer-offline --with= --with-requirements= --with-editable= --from= "
     "--python= --extra= --group= --only-group= --no-group= --package= --project= --directory= --env-file= --spec= "
-    "--name= --prefix= --cwd= --dir="
+    "--name= --prefix= --cwd= --dir= --no-progress --no-editable --no-default-groups --only-dev --no-sources --refresh "
+    "--reinstall --native-tls --no-python-downloads --no-env-file --color= --no-extra= --cache-dir= --link-mode="
 )
 
 
@@ -67,7 +68,9 @@ def _with_variables(words: list[str], folder: str | None, stray: str, hides: str
 
 def _env(args: Sequence[str], stdin: str | None) -> Verdict:
     options = Options(args, "-i0 -uC= --ignore-environment --null --unset= --chdir=", in_order=True)
-    words = options.operands[options.operands[:1] == ["-"] :]
+    words = options.operands
+    if words[:1] == ["-"]:
+        words = words[1:]
     # `PATH=$PATH:x` cannot be an option, and as a rule is one word.
     loose = "" if re.match(r"\w+=", options.stray) else options.stray
     verdict = _with_variables([_one(word) for word in words], options.value("-C", "--chdir"), loose)
@@ -95,6 +98,25 @@ def _command(args: Sequence[str], stdin: str | None) -> Verdict:
 
 def _exec(args: Sequence[str], stdin: str | None) -> Verdict:
     return _wrapper("-c")(args, stdin) if args else READS
+
+
+def _noglob(args: Sequence[str], stdin: str | None) -> Verdict:
+    words = [place(word, rooted=word.startswith(("~", "$"))) if is_glob(word) else word for word in args]
+    return _through(Inner(words, in_shell=True)) if words else READS
+
+
+def _arch(args: Sequence[str], stdin: str | None) -> Verdict:
+    """On macOS it runs a command. Its options are words with one dash."""
+    words, variables = list(args), []
+    while words and words[0].startswith("-"):
+        option = words.pop(0)
+        if not known(option):
+            return not_listed(option)
+        if option in ("-arch", "-d", "-e") and words:
+            value = words.pop(0)
+            if option == "-e":
+                variables.append(value)
+    return _with_variables([*variables, *words], None, "")
 
 
 def _time(args: Sequence[str], stdin: str | None) -> Verdict:
@@ -139,7 +161,9 @@ def _shell(args: Sequence[str], stdin: str | None) -> Verdict:
         script, argv, hides = stdin, [], "a script on standard input, which its commands can consume"
     else:
         return unknown("runs a script that is not on the command line")
-    settings = options.values("-o") + ["errexit"] * options.has("-e")
+    settings = options.values("-o")
+    if options.has("-e"):
+        settings.append("errexit")
     stray = options.stray or next((name for name in settings if name not in ("errexit", "pipefail", "nounset")), "")
     if not literal(script):
         inner = Inner(script=script, hides="an expansion in its script")
@@ -178,7 +202,8 @@ def coverage(args: Sequence[str], stdin: str | None) -> Verdict:
     options = Options(args[1:], "-apm --branch --append --source= --rcfile= --include= --omit= --data-file=", True)
     if list(args[:1]) != ["run"] or not options.operands or options.has("-h", "--help"):
         return UNKNOWN
-    return Verdict("unknown", inner=(Inner(["python", *["-m"] * options.has("-m"), *options.operands]),))
+    python = ["python", "-m"] if options.has("-m") else ["python"]
+    return Verdict("unknown", inner=(Inner([*python, *options.operands]),))
 
 
 RULES = (
@@ -192,6 +217,9 @@ RULES = (
     ),
     Rule("command builtin", _command, ("command -v python",), ("command rm notes",)),
     Rule("exec", _exec, ("exec ls",), ("exec rm notes",)),
+    Rule("noglob", _noglob, ("noglob ls *.py",), ("noglob rm notes",)),
+    Rule("nocorrect", _wrapper(""), ("nocorrect ls",), ("nocorrect rm notes",)),
+    Rule("arch", _arch, ("arch", "arch -arm64 ls"), ("arch -arch x86_64 rm notes",), ("arch -arm64 make",)),
     Rule("time", _time, ("time -p ls",), ("/usr/bin/time -o took ls",)),
     Rule("nice", _wrapper("-NUM -n= --adjustment="), ("nice -n 5 ls",), ("nice rm notes",)),
     Rule("stdbuf", _wrapper("-ioe="), ("stdbuf -oL ls",), ("stdbuf -oL rm notes",)),

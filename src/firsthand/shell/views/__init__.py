@@ -1,9 +1,7 @@
 """Which lines of which files a command line would show. `leases.proof` holds that against the real output."""
 
 import re
-from functools import lru_cache
 
-from firsthand.shell.tree import MAX_BYTES
 from firsthand.shell.views.model import Output, View
 
 __all__ = ["Output", "View", "outputs", "views"]
@@ -18,12 +16,11 @@ def views(command: str) -> tuple[View, ...]:
     return tuple(output.what for output in outputs(command) if isinstance(output.what, View))
 
 
-@lru_cache(maxsize=16)
 def outputs(command: str) -> tuple[Output, ...]:
     """Everything that the command may print, in order. Empty if none of it is a view."""
-    if len(command) > MAX_BYTES or "\0" in command or not _NAMES_A_VIEWER.search(command):
+    if not _NAMES_A_VIEWER.search(command):
         return ()
-    from firsthand.shell.views.walk import outputs_of
+    from firsthand.shell.views.pipelines import outputs_of
 
     try:
         found = outputs_of(command)

@@ -1,34 +1,14 @@
-"""What stands around views: wrappers, and commands whose output the command line alone decides."""
+"""What stands around views: programs that hand files on, and commands whose output the command line alone decides."""
 
 import re
 
-from firsthand.shell.options import Options
-from firsthand.shell.values import base_name, literal
+from firsthand.argv.options import Options
+from firsthand.argv.values import base_name, literal
+from firsthand.shell.lexer import DECLARERS
 
-_SILENT = frozenset(
-    ("true", "false", ":", "test", "[", "[[", "sleep", "unset", "exit", "continue", "break", "mkdir", "touch")
-)
-_WRAPPERS = {"command": "", "builtin": "", "env": "", "nice": "-n=", "stdbuf": "-oe=", "timeout": "-sk="}
+_SILENT = frozenset(("true", "false", ":", "test", "[", "[[", "sleep", "unset", "exit", "continue", "break", "cd"))
+_SILENT |= {"mkdir", "touch", *DECLARERS}
 _ESCAPES = {"n": "\n", "t": "\t", "\\": "\\"}
-
-
-def unwrap(argv: list[str]) -> list[str]:
-    """The command that `rtk`, `timeout 5`, `env A=b` and the like run."""
-    while argv:
-        name = base_name(argv[0])
-        if name == "rtk":
-            argv = ["cat", *argv[2:]] if argv[1:2] == ["read"] else argv[2 if argv[1:2] == ["proxy"] else 1 :]
-        elif name in _WRAPPERS:
-            options = Options(argv[1:], _WRAPPERS[name], in_order=True)
-            rest = options.operands[name == "timeout" :]
-            while name == "env" and rest and re.match(r"\w+=", rest[0]):
-                rest = rest[1:]
-            if options.stray.startswith("-") or not rest:
-                break
-            argv = rest
-        else:
-            break
-    return argv
 
 
 def handed_files(argv: list[str]) -> list[str] | None:
@@ -54,7 +34,9 @@ def printed(argv: list[str]) -> str | None:
     flags = ""
     while args and re.fullmatch("-[ne]+", args[0]):
         flags, args = flags + args[0], args[1:]
-    text = " ".join(args) + "\n" * ("n" not in flags)
+    text = " ".join(args)
+    if "n" not in flags:
+        text += "\n"
     return _unescape(text) if "e" in flags else text
 
 

@@ -5,22 +5,23 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeAlias
 
-from firsthand.shell.options import Options
-from firsthand.shell.values import base_name, known
+from firsthand.argv.options import Options
+from firsthand.argv.values import base_name, known
+from firsthand.shell import sed
 from firsthand.shell.views import scripts
 from firsthand.shell.views.model import JOIN, Cut, Dump, Number, Plain, Reveal, Slice, Sort, Step
 from firsthand.shell.views.searches import search
 
-Stage: TypeAlias = tuple[list[Step], list[str]]
+Reading: TypeAlias = tuple[list[Step], list[str]]
 
 
-def stage(argv: Sequence[str]) -> Stage | None:
+def steps_of(argv: Sequence[str]) -> Reading | None:
     """None if the program may print anything other than its input's lines."""
     reader = _PROGRAMS.get(base_name(argv[0])) if argv else None
     return reader(argv[1:]) if reader else None
 
 
-def _cat(args: Sequence[str]) -> Stage | None:
+def _cat(args: Sequence[str]) -> Reading | None:
     options = Options(args, "-nbAvetETu --number --number-nonblank --show-all --show-ends --show-tabs")
     steps: list[Step] = [JOIN]
     reveal = Reveal(
@@ -37,7 +38,7 @@ def _cat(args: Sequence[str]) -> Stage | None:
     return None if options.stray else (steps, options.operands)
 
 
-def _nl(args: Sequence[str]) -> Stage | None:
+def _nl(args: Sequence[str]) -> Reading | None:
     options = Options(args, "-bwsvn= --body-numbering= --number-width= --number-separator=")
     style = options.value("-b", "--body-numbering") or "t"
     width, first = options.value("-w", "--number-width") or "6", options.value("-v") or "1"
@@ -50,7 +51,7 @@ def _nl(args: Sequence[str]) -> Stage | None:
     return [Number(f"%{align}{width}d{separator.replace('%', '%%')}", int(first), blank, True)], options.operands
 
 
-def _end(head: bool, args: Sequence[str]) -> Stage | None:
+def _end(head: bool, args: Sequence[str]) -> Reading | None:
     if not head and args and re.fullmatch(r"\+\d+", args[0]):
         args = ["-n", *args]
     options = Options(args, "-NUM -nc= -qv --lines= --bytes= --quiet --silent --verbose")
@@ -66,23 +67,19 @@ def _end(head: bool, args: Sequence[str]) -> Stage | None:
     return [Slice(start, stop, "bytes" if options.has("-c", "--bytes") else "lines", titles)], options.operands
 
 
-def _sed(args: Sequence[str]) -> Stage | None:
-    options = Options(args, "-nErsu -e= --quiet --silent --regexp-extended --separate --expression=")
-    texts, files = options.values("-e", "--expression"), options.operands
-    if not texts:
-        texts, files = files[:1], files[1:]
-    if options.stray or not texts or not all(map(known, texts)):
+def _sed(args: Sequence[str]) -> Reading | None:
+    options, texts, files = sed.split_arguments(args)
+    if options.stray or options.has(*sed.IN_PLACE, "-f", "--file", "-z", "--null-data", "--posix"):
         return None
-    script = scripts.sed(
-        "\n".join(texts),
-        options.has("-n", "--quiet", "--silent"),
-        options.has("-E", "-r", "--regexp-extended"),
-        options.has("-s", "--separate"),
-    )
+    if not texts or not all(map(known, texts)):
+        return None
+    dialect = "extended" if options.has("-E", "-r", "--regexp-extended") else "basic"
+    quiet, separate = options.has("-n", "--quiet", "--silent"), options.has("-s", "--separate")
+    script = scripts.sed(sed.parse(texts), dialect, quiet, separate)
     return ([script], files) if script else None
 
 
-def _awk(args: Sequence[str]) -> Stage | None:
+def _awk(args: Sequence[str]) -> Reading | None:
     options = Options(args, "-F=", in_order=True)
     if options.stray or not options.operands or not known(options.operands[0]):
         return None
@@ -91,30 +88,30 @@ def _awk(args: Sequence[str]) -> Stage | None:
     return ([script], files) if script and not any(re.match(r"\w+=", file) for file in files) else None
 
 
-def _search(program: str, given: list[str], args: Sequence[str]) -> Stage | None:
+def _search(program: str, given: list[str], args: Sequence[str]) -> Reading | None:
     found = search(program, [*given, *args])
     return ([found[0]], found[1]) if found else None
 
 
-def _git(args: Sequence[str]) -> Stage | None:
+def _git(args: Sequence[str]) -> Reading | None:
     args = args[1:] if args and args[0] == "--no-pager" else args
     return _search("git", [], args[1:]) if args and args[0] == "grep" else None
 
 
-def _sort(args: Sequence[str]) -> Stage | None:
+def _sort(args: Sequence[str]) -> Reading | None:
     options = Options(args, "-urnfVsbh -kt= --unique --reverse")
     keyed = options.has("-n", "-f", "-V", "-b", "-h", "-k")
     step = Sort(options.has("-u", "--unique"), options.has("-r", "--reverse"), keyed)
     return None if options.stray else ([step], options.operands)
 
 
-def _cut(args: Sequence[str]) -> Stage | None:
+def _cut(args: Sequence[str]) -> Reading | None:
     options = Options(args, "-cb=")
     found = re.fullmatch(r"1?-([0-9]{1,9})", options.value("-c", "-b") or "")
     return ([Cut(int(found[1]))], options.operands) if found and not options.stray else None
 
 
-def _bat(args: Sequence[str]) -> Stage | None:
+def _bat(args: Sequence[str]) -> Reading | None:
     options = Options(args, "-pP --plain --no-pager --paging= --style= --color= -r= --line-range=")
     found = re.fullmatch(r"([0-9]*):([0-9]*)", options.value("-r", "--line-range") or ":")
     if options.stray or not found or len(options.values("-r", "--line-range")) > 1:
@@ -122,7 +119,7 @@ def _bat(args: Sequence[str]) -> Stage | None:
     return [Slice(max(int(found[1] or 1) - 1, 0), int(found[2]) if found[2] else None, titles=False)], options.operands
 
 
-def _fixed(step: Step, flags: list[str], most_files: int, args: Sequence[str]) -> Stage | None:
+def _fixed(step: Step, flags: list[str], most_files: int, args: Sequence[str]) -> Reading | None:
     """A program that is understood with exactly these flags. A second operand of uniq or xxd is its output."""
     files = [word for word in args if word not in flags]
     if len(args) - len(files) != len(flags) or len(files) > most_files or any(word[:1] == "-" for word in files):
@@ -130,7 +127,7 @@ def _fixed(step: Step, flags: list[str], most_files: int, args: Sequence[str]) -
     return [step], files
 
 
-_NAMES: dict[str, Callable[[Sequence[str]], Stage | None]] = {
+_NAMES: dict[str, Callable[[Sequence[str]], Reading | None]] = {
     "cat gcat": _cat,
     "nl": _nl,
     "head ghead": partial(_end, True),

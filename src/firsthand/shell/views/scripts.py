@@ -2,14 +2,11 @@
 
 import re
 
+from firsthand.shell.sed import Command
 from firsthand.shell.views.model import Pattern, Rule, Script
 
 _REGEX = r"/(?:\\.|\[\^?\]?(?:\[:\w+:\]|[^\]\n])*+\]|[^/\\\n])++/"
-_ADDRESS = rf"\d{{1,12}}|\$|{_REGEX}I?"
-_SED = re.compile(
-    rf"[\s;]*+(?:({_ADDRESS})(?: *+, *+({_ADDRESS}|\+\d{{1,12}}))?)? *+(!?) *+"
-    r"(?:([pdq])|\{((?:[\s;]*+[pdq](?=[\s;}]))++)[\s;]*+\}) *+(?:[;\n][\s;]*+|\Z)"
-)
+_SED_ADDRESS = r"|\+?\d{1,12}|\$|/.+/I?"
 _ACTIONS = {"p": "print", "d": "delete", "q": "quit", "exit": "quit", "next": "delete"}
 
 _STRING = r'"(?:\\.|[^"\\])*+"'
@@ -22,26 +19,34 @@ _LABELS = (
 )
 
 
-def sed(script: str, quiet: bool, extended: bool, separate: bool) -> Script | None:
+def sed(commands: list[Command], dialect: str, quiet: bool, separate: bool) -> Script | None:
+    """`p`, `d` and `q`, alone or in braces that give them their addresses."""
     rules: list[Rule] = []
-    at = 0
-    while at < len(script):
-        if not (found := _SED.match(script, at)):
+    block = None
+    for command in commands:
+        if block and (command.first or command.negated):
             return None
-        first, last = (_address(text, "extended" if extended else "basic") for text in found.group(1, 2))
-        actions = re.findall("[pdq]", found[4] or found[5])
-        rules += [Rule(_ACTIONS[action], first, last, bool(found[3])) for action in actions]
-        at = found.end()
-    if quiet and all(rule.action != "print" for rule in rules):
+        if command.letter == "{" and not block:
+            block = command
+        elif command.letter == "}" and block:
+            block = None
+        elif command.letter in _ACTIONS and not command.argument:
+            _, first, last, negated, _ = block or command
+            if first.startswith("+") or not all(re.fullmatch(_SED_ADDRESS, end) for end in (first, last)):
+                return None
+            rules.append(Rule(_ACTIONS[command.letter], _address(first, dialect), _address(last, dialect), negated))
+        else:
+            return None
+    if block or (quiet and all(rule.action != "print" for rule in rules)):
         return None
     return Script("sed", tuple(rules), quiet, separate)
 
 
-def _address(text: str | None, dialect: str) -> int | str | Pattern | None:
-    if text and text[0] == "/":
+def _address(text: str, dialect: str) -> int | str | Pattern | None:
+    if text.startswith("/"):
         body, _, flags = text[1:].rpartition("/")
         return Pattern((body.replace("\\t", "\t"),), dialect, bool(flags))
-    return int(text) if text and text.isdigit() else text
+    return int(text) if text.isdigit() else text or None
 
 
 def awk(program: str) -> Script | None:
@@ -103,9 +108,9 @@ def _numbers(text: str) -> Rule | None:
                 return None
             operator, number = found[1], int(found[2])
             if operator[0] != "<":
-                low = max(low, number + (operator == ">"))
+                low = max(low, number + 1 if operator == ">" else number)
             if operator[0] != ">":
-                high = min(high, number - (operator == "<"))
+                high = min(high, number - 1 if operator == "<" else number)
         if low > high or alternative.count("(") != alternative.count(")"):
             return None
         spans.append((low, high))
@@ -120,6 +125,8 @@ def _label(statement: str) -> str | None:
     for form in _LABELS:
         if found := form.fullmatch(statement):
             parts = found.groupdict("")
-            label = parts.get("whole") or "%d" + parts["after"] + " " * bool(parts.get("comma"))
+            label = parts.get("whole") or "%d" + parts["after"]
+            if parts.get("comma"):
+                label += " "
             return label.replace("\\t", "\t")
     return None

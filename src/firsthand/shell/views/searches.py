@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from firsthand.shell.options import Options
-from firsthand.shell.values import known
+from firsthand.argv.options import Options
+from firsthand.argv.values import known
 from firsthand.shell.views.model import Pattern, Search
 
 _SHARED = (

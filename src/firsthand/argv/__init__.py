@@ -1,0 +1,1 @@
+"""A program's arguments: words whose value may be unknown, and the options among them."""

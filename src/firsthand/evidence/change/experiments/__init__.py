@@ -1,0 +1,1 @@
+"""Findings that need a run. Each kind is a module here with `run(subject, results)`."""

@@ -1,0 +1,1 @@
+"""One file for each program that starts commands which a project has written down."""

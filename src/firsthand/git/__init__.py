@@ -1,0 +1,1 @@
+"""Everything that firsthand asks of git."""

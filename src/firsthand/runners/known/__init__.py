@@ -1,0 +1,1 @@
+"""A file for each test runner or script launcher. `../model.py` explains the fields."""

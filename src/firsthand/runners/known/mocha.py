@@ -1,0 +1,14 @@
+from firsthand.runners.model import Runner, any_case
+
+MOCHA = Runner(
+    "mocha",
+    "mocha",
+    filters="-g|--grep= -f|--fgrep= -i|--invert --ignore|--exclude=",
+    paths="--spec=",
+    idle="init -V --dry-run --list-reporters --list-interfaces",
+    neutral="-b|--bail -R|--reporter= -c|--color|--colors -j|--jobs= -s|--slow=",
+    other="-r|--require= -t|--timeout= -u|--ui= -O|--reporter-option|--reporter-options= -n|--node-option= "
+    "--config= --file= --extension= --retries=",
+    normalise=any_case,
+    readers="mocha:Mocha",
+)

@@ -197,8 +197,9 @@ def source_of(size, salt=""):
     return "".join(f"    value_{number} = compute({number}, scale){salt}\n" for number in range(1, size + 1))
 
 
-def speed_figures(tools, project, size, rounds):
-    paths = {tool: project.write(f"{tool.name}-{size}.py", source_of(size)) for tool in tools}
+def speed_figures(projects, size, rounds):
+    paths = {tool: project.write(f"{tool.name}-{size}.py", source_of(size)) for tool, project in projects.items()}
+    tools = list(projects)
     reads, edits = ({tool: [] for tool in tools} for _ in range(2))
     for first in range(size // 2, size // 2 + rounds):
         for tool, path in paths.items():  # in turns, so that a busy moment costs all alike
@@ -283,8 +284,11 @@ def main():
             f"Medians. Python {sys.version.split()[0]}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, {peers}."
         )
         fault_figures(tools, project)
-        speed_figures(tools, project, 2000, rounds=40)
-        speed_figures(tools, project, 100_000, rounds=11)
+        # In one project, firsthand would be timed saving the peers' edits too.
+        apart = Project.create(scratch / "peers")
+        projects = {tools[0]: project, Exhash(apart): apart, HashEdit(apart): apart}
+        speed_figures(projects, 2000, rounds=40)
+        speed_figures(projects, 100_000, rounds=11)
         twin_figures(tools[0], project)
         store_figures(Project.create(scratch / "store"))
         view_figures(tools[0].agent)

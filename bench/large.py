@@ -80,6 +80,14 @@ class Session:
         self.hook("PostToolUse", given={"command": command}, tool_response=response)
         return seconds
 
+    def write(self, path, text):
+        """The time of both hooks around the host's own write tool."""
+        self.calls += 1
+        call = {"tool": "Write", "given": {"file_path": str(self.project.root / path), "content": text}}
+        before = self.timed(self.hook, "PreToolUse", **call)
+        self.project.write(path, text)
+        return before + self.timed(self.hook, "PostToolUse", **call, tool_response={"type": "create"})
+
     def declare(self, tasks):
         from firsthand import Caller, Engine
 
@@ -164,6 +172,7 @@ def many_files(scratch, size):
             commit = session.shell("git commit -qm work calc.py", lambda: project.git("commit", "-qm", "w", "calc.py"))
             times["before a commit"].append(commit)
             status.append(git_status(project))
+        times["around a write"] = [session.write(f"package0/module0/new{n}.py", "new = 1\n") for n in range(ROUNDS)]
         for name, seconds in times.items():
             ratio, target = median(seconds) / median(status), FIRST if name == "first command" else LATER
             figure = f"{median(seconds):.2f} s, {ratio:.1f}x git status ({median(status):.2f} s)"

@@ -17,6 +17,7 @@ from firsthand.engine.world import LiveWorld
 from firsthand.events import Replacement
 from firsthand.evidence import keeping, trimming
 from firsthand.evidence.spare import Spare
+from firsthand.evidence.tree.walk import Walk
 from firsthand.store import contents
 from tests.support import FILES, Agent, Project
 
@@ -240,6 +241,60 @@ def test_only_uncommitted_unignored_files_are_read_and_each_once(project, agent,
     for command in ("true", "echo new > new.txt", "git commit -qm moved --allow-empty"):
         script(agent, command)
     assert read == ["draft.txt", "new.txt"] and copies(project) == {DRAFT.encode(), b"new\n"}
+
+
+def write_by_host(agent, path, text, meanwhile=lambda: None):
+    action = FileWrite(path, text)
+    assert not agent.before(action).refusal
+    agent.project.write(path, text)
+    meanwhile()
+    assert not agent.after(action).notice
+
+
+def write_by_tool(agent, path, text):
+    assert agent.tool("read", path=path).ok
+    assert agent.tool("edit", edits=[{"path": path, "old": agent.project.read(path), "new": text}]).ok
+
+
+@pytest.mark.parametrize("write", [write_by_host, write_by_tool])
+def test_an_edit_walks_other_folders_only_before_it(project, agent, monkeypatch, write):
+    project.write("near/deep/a.txt", "old\n")
+    project.write("far/b.txt", "far\n")
+    project.commit()
+    script(agent, "true")
+    assert agent.tool("read", path="near/deep/a.txt").ok
+    visited, real = [], Walk._visit
+    monkeypatch.setattr(Walk, "_visit", lambda walk, path, scope: visited.append(path) or real(walk, path, scope))
+    write(agent, "near/deep/a.txt", "new\n")
+    assert (visited.count(b"far/"), visited.count(b"near/deep/")) == (1, 2)
+    assert b"new\n" in copies(project) and seen_by(agent)["near/deep/a.txt"].whose == "mine"
+
+
+def test_what_the_user_writes_during_an_edit_is_saved_before_the_next_call(project, agent, restore):
+    write_by_host(agent, "new/folder/a.txt", "mine\n", lambda: project.write("far/draft.txt", DRAFT))
+    notice = script(agent, "rm -r new far").notice
+    assert "far/draft.txt" in notice and "a.txt" not in notice
+    restore("far/draft.txt", "new/folder/a.txt")
+    assert (project.read("far/draft.txt"), project.read("new/folder/a.txt")) == (DRAFT, "mine\n")
+
+
+def test_a_commit_during_an_edit_makes_no_committed_file_a_saved_one(project, agent):
+    project.write("far/b.txt", "first\n")
+    project.commit()
+
+    def commit():
+        project.write("far/b.txt", "second\n")
+        project.git("commit", "-qm", "second", "far/b.txt")
+
+    write_by_host(agent, "near/a.txt", "mine\n", commit)
+    assert b"second\n" not in copies(project) and b"mine\n" in copies(project)
+
+
+def test_an_edit_of_an_ignore_file_drops_the_copies_below_it(project, agent):
+    project.write("deep/key.pem", "hush")
+    assert agent.tool("read", path=".gitignore").ok
+    write_by_host(agent, ".gitignore", project.read(".gitignore") + "*.pem\n")
+    assert b"hush" not in copies(project)
 
 
 def test_without_git(tmp_path):

@@ -33,6 +33,20 @@ def afresh(project, tmp_path):
     return Tree(str(project.root), str(state)).snapshot()
 
 
+def test_snapshots_of_some_folders_see_their_files_and_mislead_no_whole_one(project, tmp_path):
+    chance, tree = random.Random(1), tree_of(project.root)
+    names = [f"{folder}{name}" for folder in ("", "a/", "a/b/", "a/c/", "d/", "d/é f/") for name in ("x", "y")]
+    assert tree.snapshot_of_folders(["a/x"]) == afresh(project, tmp_path)
+    for number in range(40):
+        before, (named, other) = tree.snapshot(), chance.sample(names, 2)
+        shutil.rmtree(project.root / chance.choice(["a/b", "d", "none"]), ignore_errors=True)
+        project.write(chance.choice(["a/.gitignore", "d/.gitignore"]), chance.choice(["", "never\n"]))
+        project.write(named, f"named {number}")
+        project.write(other, f"other {number}")
+        assert named in tree.changed(before, tree.snapshot_of_folders([named]))
+        assert tree.snapshot() == afresh(project, tmp_path)
+
+
 def test_the_least_recently_used_snapshots_go_and_the_rest_still_compare(project, monkeypatch):
     monkeypatch.setattr(snapshots, "MAX_SNAPSHOTS", 4)
     tree = tree_of(project.root)

@@ -11,7 +11,7 @@ from firsthand.engine.project import Project
 from firsthand.engine.rulings import Ruling
 from firsthand.engine.world import LiveWorld
 from firsthand.events import Action, AfterTool, BeforeTool, Decision, FileWrite, OtherTool, OwnTool, Patch, Shell
-from firsthand.evidence import artefacts
+from firsthand.evidence import artefacts, keeping
 from firsthand.files import is_within, relative
 from firsthand.gates.commands import analyse, calls_of, is_git, moves_head, runs_git
 from firsthand.gates.targets import targets_of
@@ -80,7 +80,7 @@ def finish(project: Project, event: AfterTool, call: PendingCall) -> Decision:
     decision = own_runs.record(project, event, call)
     files: list[str] = []
     if saving.may_write(event.action) or call.watch or call.attribute:
-        snapshot = project.tree.snapshot()
+        snapshot = _snapshot_after(project, event.action, call)
         decision = decision.plus(saving.after(project, event, call, snapshot))
         files = _changed_during(project, event.caller.session, call, snapshot)
     if not (moves_head(event.action) and call.head != project.tree.head()):
@@ -96,6 +96,14 @@ def finish(project: Project, event: AfterTool, call: PendingCall) -> Decision:
     if call.own:
         decision = decision.plus(own_files.compare(project, event, call.own))
     return decision
+
+
+def _snapshot_after(project: Project, action: Action, call: PendingCall) -> str:
+    """A host's write tool names all that it changes, so the rest of the project need not be walked."""
+    is_named = isinstance(action, FileWrite | Patch) and 0 < len(call.paths) < activity.MOST_PATHS
+    if is_named and not (call.watch or call.attribute):
+        return keeping.snapshot_after_writing(project, call.paths)
+    return project.tree.snapshot()
 
 
 def _git_calls(action: Action) -> list[Call]:

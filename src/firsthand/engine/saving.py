@@ -71,7 +71,7 @@ def after_lost_records(project: Project, event: AfterTool) -> Decision:
 def after_own_edit(project: Project, session: str, began: float, paths: list[str]) -> None:
     """The edit is made, and must not seem to have failed. The hook before the next call tells of any fault."""
     with suppress(StateError, OSError), project.ledger.if_writable():
-        keeping.keep(project, project.tree.snapshot())
+        keeping.keep(project, keeping.snapshot_after_writing(project, paths))
         keeping.claim(project, session, began, set(paths))
 
 

@@ -8,6 +8,7 @@ import errno
 import os
 import stat
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from hashlib import sha256
 from typing import NamedTuple
@@ -69,6 +70,14 @@ def keep(context: Context, snapshot: str) -> dict[str, str]:
 
         trim(context)
     return update.not_kept
+
+
+def snapshot_after_writing(context: Context, paths: Sequence[str]) -> str:
+    """For `keep`, after a call that wrote only these files. Changes elsewhere are kept before the next call."""
+    state = context.ledger.load(SavedState)
+    if state and state.snapshot and state.head == context.tree.head():
+        return context.tree.snapshot_of_folders(paths)
+    return context.tree.snapshot()  # Every file is about to be compared with HEAD.
 
 
 def keep_spare(context: Context) -> None:

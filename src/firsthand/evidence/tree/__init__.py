@@ -1,8 +1,9 @@
 """Fingerprints of a project's files, and what differs between two of them."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import accumulate
 
 from firsthand.errors import StateError
 from firsthand.evidence.tree.cache import Cache, transact
@@ -54,6 +55,25 @@ class Tree:
         if self._is_still:
             self._still = snapshot
         return snapshot
+
+    def snapshot_of_folders(self, paths: Sequence[str]) -> str:
+        """The latest snapshot, with only the folders that lead to these files looked at again. Never for evidence."""
+        folders = {b""}
+        for path in map(os.fsencode, paths):
+            folders.update(accumulate(name + b"/" for name in path.split(b"/")[:-1]))
+
+        def take(cache: Cache) -> str:
+            snapshots = Snapshots(cache.db)
+            if snapshots.is_first:
+                return ""
+            Walk(self._root, cache, snapshots, Allowance(self._is_covered)).run(only=folders)
+            snapshots.close_part()
+            return snapshots.latest
+
+        # An ignore file changes what the folders below it hold.
+        if any(os.path.basename(path) == ".gitignore" for path in paths):
+            return self.snapshot()
+        return transact(self._cache, take) or self.snapshot()
 
     def changed(self, before: str, after: str) -> list[str] | None:
         """The paths that differ between two snapshots, or None if one is no longer remembered."""

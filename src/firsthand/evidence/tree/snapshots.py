@@ -68,7 +68,7 @@ class Snapshots:
         return snapshot
 
     def close_part(self) -> None:
-        """Make the differences noted so far fit to be saved, as a snapshot whose id nobody is given."""
+        """Make a snapshot of the differences noted so far, though not every folder was looked at."""
         if self._step and self._noted:
             self.close(int(self._id, 16) + self._gain)
 

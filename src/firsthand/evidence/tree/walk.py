@@ -3,7 +3,7 @@
 import os
 import time
 from array import array
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from firsthand import deadline
 from firsthand.evidence.tree import disk
@@ -34,14 +34,16 @@ class Walk:
         self._start = cache.clock()
         self._save_at = time.monotonic() + min(SAVE_SECONDS, deadline.left())
 
-    def run(self) -> int:
-        """The sum of every file's term."""
+    def run(self, only: Container[bytes] | None = None) -> int:
+        """The sum of every file's term. `only` names the folders to visit, their parents included."""
         if self._snapshots.is_first:
             self._staged.load(self._root)
         total = 0
         pending = [(b"", Scope.above(self._root))]
         while pending:
             path, outer = pending.pop()
+            if only is not None and path not in only:
+                continue
             folder, scope = self._visit(path, outer)
             total += int.from_bytes(folder.total)
             if folder.folders:

@@ -47,6 +47,7 @@ STANDING = {
         {"pytest.ini": "[pytest]\nmarkers = long\naddopts = -m 'not long'\n", "test_long.py": MARKED},
         [f"{PYTEST} -m long"],
     ),
+    "another value of a filter": (BESIDE, [f"K=built; {FAILS} -k $K", f"K=other; {FAILS} -k $K"]),
     "switched on by a variable": ({"test_live.py": SWITCHED}, [f"LIVE=1 {PYTEST} test_live.py"]),
     "its name in another class": (BESIDE | {"more/test_more.py": CLASSES}, [FAILS, f"{FAILS}::TestB::test_built"]),
     "on one line with the check": (BESIDE, [f"{PYTEST} test_calc.py && {FAILS}"]),
@@ -76,6 +77,8 @@ GONE = {
         BESIDE | {"more/test_more.py": CLASSES},
         [FAILS, "mkdir build", f"{PYTEST} 'more/test_more.py::TestA::test_built[build]'"],
     ),
+    "it passed by a variable": (BESIDE, [f"K=built; {FAILS} -k $K", "mkdir build", f"K=built; {FAILS} -k $K"]),
+    "it passed by a variable's file": (BESIDE, [FAILS, "mkdir build", f"T=more/test_more.py; {PYTEST} $T"]),
     "it passed as the last failure": (BESIDE, [FAILS, "mkdir build", f"{FAILS} --lf"]),
     "it passed from another folder": (
         BESIDE,

@@ -5,6 +5,7 @@ import pytest
 from firsthand.config import Check
 from firsthand.evidence.receipts import runner_key
 from firsthand.text import mask, without_values, without_variables
+from tests.evidence.scenarios import FIX, PYTEST, play, set_up
 from tests.support import RUNNER
 
 SECRET = "Zq1madeup0000001"
@@ -105,3 +106,18 @@ def test_a_value_that_an_argument_expands_is_not_quoted(project, agent):
     agent.shell(f'ONLY={SECRET}; {RUNNER} -k "test_add or $ONLY"')
     said = agent.tick().text + project.cli("report", "--json").stdout + project.cli("status").stdout
     assert "test_add or ***" in said and SECRET not in said + agent.document
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f'ONLY={SECRET}; {PYTEST} -k "test_add or $ONLY"',
+        f"DB={SECRET}; {PYTEST} --database $DB",
+        f"{PYTEST} --password {SECRET}",
+    ],
+)
+def test_nor_is_it_stored_as_a_choice_of_tests(tmp_path, line):
+    options = "def pytest_addoption(parser):\n    parser.addoption('--database')\n    parser.addoption('--password')\n"
+    agent = play(set_up(tmp_path, {"conftest.py": options}), [FIX, line])
+    assert " passed" in agent.output
+    assert subprocess.run(["grep", "-rl", SECRET, ".firsthand"], cwd=agent.project.root).returncode == 1

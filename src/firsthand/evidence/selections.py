@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+import zlib
 from fnmatch import fnmatch
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from firsthand.evidence.quoting import checksum
 from firsthand.evidence.receipts import runner_key
 from firsthand.evidence.resolving.files import Files
 from firsthand.evidence.resolving.flags import weighty
+from firsthand.evidence.resolving.model import Step
 from firsthand.evidence.resolving.steps import UNREADABLE, resolve
 from firsthand.files import is_within, relative
 from firsthand.runners import test_run
@@ -23,6 +25,7 @@ from firsthand.text import mask, without_expansions, without_values
 
 MOST_RUNS = 50
 _PLAIN_PIPES = r"(?:(?<!\|)\|&? *(?:(?:head|tail)(?: -n ?\d+| -\d+)?|cat|tee [\w./ -]*[\w.]) *)+$"
+_AFTER_FILE = r"::.*|(:\d+)+$|/\.\.\.$"
 _EXCLUDING = r"ignore|exclude|deselect|skip|invert"
 _BARE_RUNS = {"pytest": ("pytest",), "unittest": ("python", "-m", "unittest")}
 _SCRIPT_SETTINGS = ("package.json", "vite*.config.*", "jest.config.*", ".mocharc.*")
@@ -40,11 +43,28 @@ def of_command(command: str, cwd: str, root: str) -> tuple[Selection, ...]:
     found = []
     for step in resolve(command, cwd, root):
         if step.run and step.folder and not step.unresolved and is_within(step.folder, root):
-            paths, filters = tuple(map(mask, step.run.paths)), tuple(map(mask, step.run.filters))
+            paths = tuple(_stored_path(path, step, command) for path in step.run.paths)
+            filters = tuple(_stored(each, without_expansions(mask(each), command)) for each in step.run.filters)
             flags = [without_expansions(mask(without_values(flag)), command) for flag in weighty(step.run)]
             options = (*flags, *(f"{name}=" for name, _ in step.call.env))
             found.append(Selection(step.run.family, relative(step.folder, root), paths, filters, options))
     return tuple(found)
+
+
+def _stored_path(path: str, step: Step, command: str) -> str:
+    """The value of a plugin's flag is taken for a path, and only the words around it show that it is a secret."""
+    shown = without_expansions(mask(without_values(" ".join(step.call.argv))), command)
+    names_a_file = os.path.exists(os.path.join(step.folder or "", re.sub(_AFTER_FILE, "", path)))
+    if names_a_file or path in shown:
+        return _stored(path, mask(path))
+    return _stored(path, "***")
+
+
+def _stored(word: str, masked: str) -> str:
+    """Two words that are masked alike choose different tests. The checksum is too short to give either away."""
+    if masked == word:
+        return word
+    return masked.replace("***", f"***<{zlib.crc32(ascii(word).encode()) & 0xFFFF:04x}>")
 
 
 def describe(check: Check, receipt: Receipt, command: str, cwd: str, root: str) -> SelectedRun:
@@ -102,7 +122,7 @@ def is_outside(selection: Selection, root: str) -> bool:
 
 
 def _place(selection: Selection, root: str, written: str) -> str:
-    file = re.sub(r"::.*|(:\d+)+$|/\.\.\.$", "", written)
+    file = re.sub(_AFTER_FILE, "", written)
     return os.path.relpath(os.path.join(root, selection.folder, file), root).replace(os.sep, "/")
 
 

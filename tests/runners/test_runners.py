@@ -26,6 +26,12 @@ def test_each_runner_recognises_its_example(runner):
     assert run.family.startswith(runner.name.removesuffix("{}"))
 
 
+@pytest.mark.parametrize("runner", [each for each in RUNNERS if each.narrowing], ids=lambda runner: runner.name)
+def test_a_narrowing_flag_is_a_filter_by_its_first_name(runner):
+    for flag in runner.narrowing.split():
+        assert parse(runner, [flag, "x"]).filters[0].split()[0] == flag
+
+
 @pytest.mark.parametrize(
     ("family", "commands"),
     [

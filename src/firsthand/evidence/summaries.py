@@ -24,21 +24,6 @@ TRIMMED_LINES = 4
 # The arguments with which each program hands on its input as it is, or the `lines` at one end of it.
 _LINES = r"(?:(?:-n ?|--lines[= ]|-)(?P<lines>[1-9]\d*))?"
 _PASSERS = {"head": _LINES, "tail": _LINES, "cat": "-?", "tee": ".*"}
-# By their readers, the runners with one summary, and what a cut output must hold to have all of it.
-_WHOLE_SUMMARY = {
-    "pytest": r"\d passed.* in \d",
-    "unittest": r"(?s)Ran \d+ tests? in .*?\nOK",
-    "jest": r"(?s)Test Suites:.*?Time:",
-    "vitest": r"(?s)Test Files .*?Duration ",
-    "tap": r"(?s) tests \d.*? duration_ms ",  # Node's
-    "bun": r"(?s)\d pass.*?Ran \d",
-    "mocha": r"\d passing",
-    "rspec": r"\d examples?, ",
-    "minitest": r"\d assertions, ",
-    "phpunit": r"OK[ ,]",
-    "ctest": r"tests passed, ",
-    "nextest": r"Summary ",
-}
 # These stop at the first step that fails, so the last one's summary speaks for those before it.
 _IN_ORDER = ("npm", "pnpm", "yarn", "bun", "run-s", "make", "just", "pdm", "hatch")
 _NOT_IN_ORDER = r"-[a-z]*[jki]\d*|--(?:jobs|keep-going|ignore-errors|parallel|no-bail)\b.*"
@@ -83,8 +68,9 @@ def objection(check: Check, command: str, cwd: str, root: str, output: str) -> s
         return "" if re.search(_BUILD_PASSED, output) else "the end of the build was not shown"
     if any(_has_floor(step, pipe, Files(root)) for step in tests):
         return "a coverage floor may fail the check after its summary"
-    last = _reader_of(steps[-1])
-    summaries = list(re.finditer(_WHOLE_SUMMARY[last], output)) if last in _WHOLE_SUMMARY else []
+    last = steps[-1].run.runner
+    summaries = list(re.finditer(last.summary, output)) if last.summary else []
+    alike = [step for step in steps if step.run and step.run.runner.summary == last.summary]
     ending = output[summaries[-1].end() :] if summaries else ""
     # What the tests log comes before the summary, unless stderr went past the pipe.
     ends_with_errors = bool(summaries) and _in_order(steps) and bool(re.search(r"2>&1|\|&", command))
@@ -94,9 +80,9 @@ def objection(check: Check, command: str, cwd: str, root: str, output: str) -> s
     cutters = _cutters(command, pipe, output)
     if len(tests) == 1 and _in_order(steps):
         # Mocha counts its failures after its passes.
-        if summaries and (last != "mocha" or cutters <= {"tail"}):
+        if summaries and (last.name != "mocha" or cutters <= {"tail"}):
             return ""
-    elif _in_order(steps) and last in _WHOLE_SUMMARY and len(summaries) < [*map(_reader_of, tests)].count(last):
+    elif _in_order(steps) and last.summary and len(summaries) < len(alike):
         return "the last suite's summary is missing"  # npm does not say that a script failed.
     elif any(word in ("-s", "--silent") for step in steps for each in step.via for word in each.call.argv):
         return "a silent launcher does not say that a step failed"
@@ -151,10 +137,6 @@ def _cutters(command: str, pipe: Pipe, output: str) -> set[str]:
     if re.search(_CUT_BY_HOST, output):
         found.add("the host")
     return found
-
-
-def _reader_of(step: Step) -> str:
-    return step.run.runner.readers.partition(":")[0] if step.run else ""
 
 
 def _in_order(steps: Sequence[Step]) -> bool:

@@ -29,6 +29,9 @@ class Runner(NamedTuple):
     idle: str = ""  # flags with which no test runs, or no failure counts
     neutral: str = ""  # flags that change how tests are reported or scheduled, never which must pass
     other: str = ""  # the remaining flags that take a value or have two names
+    narrowing: str = ""  # the first names of filters without which it runs all that it runs with them
+    overriding: str = ""  # a pattern for flags, with their values, that replace the settings which say what a test is
+    fail_fast: str = ""  # the flag that stops it at the first failure, if that may follow any arguments
     operands: Literal["paths", "patterns", "filters"] = "paths"  # a pattern is a path or a part of one
     subfolders: str = ""  # what a path must end with to take in the folders below it
 
@@ -41,6 +44,7 @@ class Runner(NamedTuple):
     steering: str = ""  # a pattern for other variables that change what it runs
 
     readers: str = ""  # its output's readers, as `module:Class` in `reports/`
+    summary: str = ""  # if it prints one summary: a pattern for what a cut output must hold to have all of it
     report_files: tuple[str, ...] = ()  # globs, from the run's folder, for the JUnit files that it writes unasked
     unreadable: bool = False  # a launcher whose scripts usually start a runner that has no reader
 

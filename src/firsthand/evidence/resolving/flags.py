@@ -21,32 +21,13 @@ _STRICTER = (
 )
 _COVERAGE = ("--cov", "--coverage")
 _NO_COVERAGE = ("--no-cov", "--nocoverage", "--no-coverage")
-# Without one of these filters, the runner runs all that it runs with it.
-_NARROWING = {
-    "pytest": ("-k", "-m", "--deselect", "--ignore", "--ignore-glob"),
-    "unittest": ("-k",),
-    "go test": ("-run", "-skip", "-short"),
-    "cargo test": ("--skip",),
-    "jest": ("-t",),
-    "vitest": ("-t", "--exclude"),
-}
-# These replace the settings that say what a test is.
-_SETTINGS = {
-    "pytest": r"-[op] .*|-c (?!(?:\./)?(?:pytest\.ini|pyproject\.toml|tox\.ini|setup\.cfg)$).*|--noconftest",
-    "jest": r"-c (?!(?:\./)?jest\.config\.\w+$).*|--(?:rootDir|projects|testFailureExitCode) .*",
-    "vitest": r"-c (?!(?:\./)?vite(?:st)?\.config\.\w+$).*|-r .*",
-    "mocha": r"--config (?!(?:\./)?\.mocharc\.\w+$).*|--no-?config",
-    "rspec": r"-O .*",
-    "phpunit": r"-c (?!(?:\./)?phpunit\.xml(?:\.dist)?$).*",
-    "go test": r"-(?:exec|overlay) .*",
-}
 _SETTINGS_FILES = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", "pytest.toml", ".coveragerc", "package.json")
 _SCRIPT_SETTINGS = [f"{tool}.config.{end}" for tool in ("jest", "vitest", "vite") for end in ("js", "ts", "json")]
 _SCRIPT_SETTINGS += [f"{tool}.config.{end}" for tool in ("jest", "vitest", "vite") for end in ("mjs", "cjs", "mts")]
 
 
 def replaced_settings(run: TestRun) -> list[str]:
-    pattern = _SETTINGS.get(run.family)
+    pattern = run.runner.overriding
     return [flag for flag in weighty(run) if pattern and re.fullmatch(pattern, flag)]
 
 
@@ -115,7 +96,7 @@ def _has_floor(wanted: TestRun, folder: str, files: Files | None) -> bool:
 def _only_narrows(flag: str, got: TestRun, folder: str, files: Files | None) -> bool:
     """Not if it took the place of a filter in the settings, as `-m slow` does of `addopts = -m "not slow"`."""
     name = _name(flag)
-    if name not in _NARROWING.get(got.family, ()) or files is None:
+    if name not in got.runner.narrowing.split() or files is None:
         return False
     if name in ("-k", "-m", "-t", "-run") and any(_name(other) == name for other in got.filters):
         return False

@@ -12,6 +12,7 @@ TEST = Runner(
     "--environment=",
     operands="patterns",
     readers="bun:Bun",
+    summary=r"(?s)\d pass.*?Ran \d",
 )
 RUN = Runner(
     "bun run {}",

@@ -25,6 +25,7 @@ TEST = Runner(
     "--color= --test-threads=",
     other="-C= -Z= -F|--features= -r|--release --workspace|--all --config= --profile= --target= --target-dir= "
     "--manifest-path= --message-format= --format= --logfile= --shuffle-seed=",
+    narrowing="--skip",
     operands="filters",
     passes_on=True,
     readers="cargo:Cargo",
@@ -39,5 +40,6 @@ NEXTEST = TEST._replace(
     neutral=TEST.neutral + " run|r --status-level= --final-status-level= --failure-output= --success-output=",
     other=TEST.other + " -P= --cargo-profile= --retries= --run-ignored= --config-file= --archive-file=",
     readers="nextest:Nextest",
+    summary=r"Summary ",
     detect=None,
 )

@@ -23,5 +23,6 @@ CTEST = Runner(
     neutral="-V -Q -j|--parallel# --output-on-failure --output-junit=",
     other="-C|--build-config= --test-dir= --preset= --timeout=",
     readers="ctest:Ctest",
+    summary=r"tests passed, ",
     detect=detect,
 )

@@ -1,5 +1,6 @@
 from typing import TYPE_CHECKING
 
+from firsthand.runners.known.unittest import UNITTEST
 from firsthand.runners.model import Runner
 
 if TYPE_CHECKING:
@@ -22,9 +23,10 @@ DJANGO = Runner(
     other="--settings= --pythonpath= --testrunner= -t|--top-level-directory= --shuffle?",
     abbreviates=True,
     readers="unittest:Unittest",
+    summary=UNITTEST.summary,
     detect=detect,
 )
 # Other projects have a script of this name too, which may print anything.
 RUNTESTS = DJANGO._replace(
-    name="runtests.py", example="./tests/runtests.py admin_views", verb="", readers="", detect=None
+    name="runtests.py", example="./tests/runtests.py admin_views", verb="", readers="", summary="", detect=None
 )

@@ -17,6 +17,9 @@ TEST = Runner(
     other="-C= -o= -count= -tags= -coverpkg= -cpu= -shuffle= -vet= -exec= -bench= -benchtime= -fuzz= -fuzztime= "
     "-mod= -modfile= -overlay= -ldflags= -gcflags= -asmflags= -toolexec= -outputdir= -cpuprofile= "
     "-memprofile= -trace=",
+    narrowing="-run -skip -short",
+    overriding=r"-(?:exec|overlay) .*",
+    fail_fast="-failfast",
     subfolders="...",
     bundles=False,
     passes_on=True,
@@ -30,5 +33,6 @@ GOTESTSUM = TEST._replace(
     example="gotestsum ./...",
     verb="",
     neutral=TEST.neutral + " -f|--format= --junitfile= --jsonfile=",
+    fail_fast="",
     readers="",
 )

@@ -15,7 +15,10 @@ JEST = Runner(
     "--testRunner= --cacheDirectory= --collectCoverageFrom= --coverageDirectory= --coverageProvider= "
     "--coverageReporters* --coverageThreshold= --coveragePathIgnorePatterns* --testResultsProcessor= "
     "--testFailureExitCode= --workerIdleMemoryLimit= -u|--updateSnapshot",
+    narrowing="-t",
+    overriding=r"-c (?!(?:\./)?jest\.config\.\w+$).*|--(?:rootDir|projects|testFailureExitCode) .*",
     operands="patterns",
     normalise=any_case,
     readers="jest:Jest",
+    summary=r"(?s)Test Suites:.*?Time:",
 )

@@ -8,4 +8,5 @@ MINITEST = Runner(
     other="-S|--skip=",
     preset="TESTOPTS",
     readers="minitest:Minitest",
+    summary=r"\d assertions, ",
 )

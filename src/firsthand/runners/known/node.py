@@ -13,4 +13,5 @@ TEST = Runner(
     normalise=lambda name: name.replace("_", "-"),
     preset="NODE_OPTIONS",
     readers="tap:Tap node:NodeSpec",
+    summary=r"(?s) tests \d.*? duration_ms ",
 )

@@ -12,7 +12,9 @@ PHPUNIT = Runner(
     "--columns= --order-by= --random-order-seed= --no-progress --debug -v --do-not-cache-result",
     other="-c|--configuration= -d= --bootstrap= --include-path= --printer= --repeat= --cache-directory= "
     "--coverage-filter= --default-time-limit=",
+    overriding=r"-c (?!(?:\./)?phpunit\.xml(?:\.dist)?$).*",
     abbreviates=True,
     readers="phpunit:PHPUnit",
+    summary=r"OK[ ,]",
     markers=(("phpunit.xml*", "vendor/bin/phpunit"), ("phpunit.dist.xml", "vendor/bin/phpunit")),
 )

@@ -33,8 +33,12 @@ PYTEST = Runner(
     "--import-mode= --assert= --doctest-glob= --junit-prefix= --lfnf|--last-failed-no-failures= --debug? "
     "--log-level= --log-cli-level= --log-file= --log-disable= --max-warnings= --cov-config= --cov-fail-under= "
     "--ds=",
+    narrowing="-k -m --deselect --ignore --ignore-glob",
+    overriding=r"-[op] .*|-c (?!(?:\./)?(?:pytest\.ini|pyproject\.toml|tox\.ini|setup\.cfg)$).*|--noconftest",
+    fail_fast="-x",
     preset="PYTEST_ADDOPTS",
     steering="PYTEST_PLUGINS",
     readers="pytest:Pytest",
+    summary=r"\d passed.* in \d",
     detect=detect,
 )

@@ -1,3 +1,4 @@
+from firsthand.runners.known.minitest import MINITEST
 from firsthand.runners.model import Runner
 
 TEST = Runner(
@@ -9,5 +10,6 @@ TEST = Runner(
     other="-s|--seed= -e|--environment=",
     abbreviates=True,
     readers="minitest:Minitest",
+    summary=MINITEST.summary,
     markers=(("bin/rails", "bin/rails test"),),
 )

@@ -9,8 +9,10 @@ RSPEC = Runner(
     neutral="-f|--format= -o|--out= -b|--backtrace --color --fail-fast --force-color -w|--warnings --deprecation-out=",
     other="-I= -r|--require= -O|--options= --order= --seed= -p|--profile# "
     "--failure-exit-code= --error-exit-code= --drb-port=",
+    overriding=r"-O .*",
     abbreviates=True,
     preset="SPEC_OPTS",
     readers="rspec:RSpec",
+    summary=r"\d examples?, ",
     markers=((".rspec", "rspec"), ("spec/spec_helper.rb", "rspec"), ("spec/rails_helper.rb", "rspec")),
 )

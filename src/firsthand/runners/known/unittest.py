@@ -23,7 +23,10 @@ UNITTEST = Runner(
     paths="-s|--start-directory= -p|--pattern=",
     neutral="discover -q -v -f|--failfast -b|--buffer -c|--catch --locals --durations=",
     other="-t|--top-level-directory=",
+    narrowing="-k",
+    fail_fast="-f",
     abbreviates=True,
     readers="unittest:Unittest",
+    summary=r"(?s)Ran \d+ tests? in .*?\nOK",
     detect=detect,
 )

@@ -15,7 +15,10 @@ VITEST = Runner(
     "--configLoader= --diff= --slowTestThreshold= --coverage.provider= --coverage.reporter= "
     "--coverage.include= --coverage.exclude= --coverage.reportsDirectory= --outputFile.junit= "
     "--outputFile.json= --browser.name= --sequence.seed=",
+    narrowing="-t --exclude",
+    overriding=r"-c (?!(?:\./)?vite(?:st)?\.config\.\w+$).*|-r .*",
     operands="patterns",
     normalise=any_case,
     readers="vitest:Vitest",
+    summary=r"(?s)Test Files .*?Duration ",
 )

@@ -24,7 +24,6 @@ from firsthand.text import decode
 OUT_OF_TIME = "the budget for extra runs was used up"
 TOO_SLOW = "the tests took much longer in a copy than they did here"
 UNFINISHED = "the tests did not run to their end in a copy"
-_STOP_AT_A_FAILURE = {"pytest": ("-x",), "unittest": ("-f",), "mocha": ("--bail",), "go test": ("-failfast",)}
 
 
 class _Pace(NamedTuple):
@@ -158,7 +157,7 @@ class Trials:
         written = ecosystem.command(watch, step, step.call.argv if files is None else ecosystem.narrowed(step, files))
         words, log = aiming.words(watch, step, written, env), f"{watch.notes}.log"
         if pace.hurried and step.run and not {"--", "-args"}.intersection(words):
-            words += _STOP_AT_A_FAILURE.get(step.run.family, ())
+            words += step.run.runner.fail_fast.split()
         before = report_files(watch.tree, self._check)
         with copy.running():
             code = process.run(words, aiming.folder_of(watch, step), env, log, pace.deadline)

@@ -48,7 +48,10 @@ def test_it_is_guarded_and_checked_and_can_still_be_removed(place, inner, tmp_pa
     main.git("worktree", "remove", str(tree.root))
 
 
-def test_a_check_answers_only_when_its_supervisor_has_stopped_writing_in_the_tree(main):
+@pytest.mark.parametrize(("run", "verdict"), [(f"'{RUNNER}'", "green"), ("'sleep 60'\ntimeout = 1", "incomplete")])
+def test_a_check_answers_only_when_its_supervisor_has_stopped_writing_in_the_tree(main, run, verdict):
+    main.write("firsthand.toml", f"[checks.test]\nrun = {run}\n")
+    approve_checks(str(main.root))
     tree = add_tree(main)
     agent = Agent(tree)
     agent.declare(route="inline")
@@ -63,7 +66,7 @@ def test_a_check_answers_only_when_its_supervisor_has_stopped_writing_in_the_tre
         os.close(held)
 
     threading.Thread(target=hold_up_the_supervisor, daemon=True).start()
-    assert agent.tool("check").ok
+    assert agent.tool("check").data["verdict"] == verdict
     assert (jobs / "usage.json").exists()
 
 

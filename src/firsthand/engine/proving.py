@@ -80,8 +80,8 @@ def answer(project: Project, wanted: Sequence[Check], caller: Caller, under: Rev
     words = [_words(project, each, row, caller) for each, row in zip(statuses, rows, strict=True)]
     text = printable("\n".join([*words, *findings.lines(statuses)]))
     findings.news(project, caller, statuses)  # so that a tick does not say it again
-    for job_id in filter(None, (each.receipt and each.receipt.job for each in statuses)):
-        checks.check_jobs(project.state).await_supervisor(job_id)  # The caller may remove the work tree next.
+    for check in wanted:
+        checks.await_supervisor(project, check)  # The caller may remove the work tree next.
     return ToolResult(text, data["verdict"] == "green", data)
 
 

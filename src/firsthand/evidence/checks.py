@@ -127,6 +127,12 @@ def mark_seen(context: Context, check: Check) -> None:
         catalogue.mark_seen(jobs_root(context.state), context.root, job.id)
 
 
+def await_supervisor(context: Context, check: Check) -> None:
+    """Until its latest job, if that has ended, writes no more."""
+    if job := context.ledger.load(CheckJob, runner_key(check)):
+        check_jobs(context.state).await_supervisor(job.id)
+
+
 def all_under_way(context: Context) -> list[Record]:
     """Oldest first. Also the runs of checks that firsthand.toml no longer has."""
     newest_first = check_jobs(context.state).list(context.root, limit=0)

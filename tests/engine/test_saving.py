@@ -278,6 +278,18 @@ def test_what_the_user_writes_during_an_edit_is_saved_before_the_next_call(proje
     assert (project.read("far/draft.txt"), project.read("new/folder/a.txt")) == (DRAFT, "mine\n")
 
 
+@pytest.mark.parametrize(("old", "new"), [("draft.txt", "far/draft.txt"), ("far/draft.txt", "draft.txt")])
+def test_a_move_beside_an_edit_is_no_loss_and_keeps_its_author(project, agent, old, new):
+    project.write("far/kept.txt", "kept\n")
+    project.write(old, DRAFT)
+    other, move = Agent(project, "s2"), Shell(f"mv {old} {new}")
+    assert other.declare(route="inline").ok
+    assert not other.before(move).refusal
+    write_by_host(agent, "near/a.txt", "mine\n", lambda: project.run(move.command))
+    assert not other.after(move).notice
+    assert seen_by(other)[new].whose == "user"
+
+
 def test_a_commit_during_an_edit_makes_no_committed_file_a_saved_one(project, agent):
     project.write("far/b.txt", "first\n")
     project.commit()

@@ -57,23 +57,28 @@ class Tree:
         return snapshot
 
     def snapshot_of_folders(self, paths: Sequence[str]) -> str:
-        """The latest snapshot, with only the folders that lead to these files looked at again. Never for evidence."""
-        folders = {b""}
-        for path in map(os.fsencode, paths):
+        """The latest snapshot, with only the folders that lead to these files looked at again. Never for evidence.
+
+        If another file has changed there, all are looked at, as it may be one end of a move.
+        """
+        named, folders = set(map(os.fsencode, paths)), {b""}
+        for path in named:
             folders.update(accumulate(name + b"/" for name in path.split(b"/")[:-1]))
 
         def take(cache: Cache) -> str:
             snapshots = Snapshots(cache.db)
-            if snapshots.is_first:
-                return ""
-            Walk(self._root, cache, snapshots, Allowance(self._is_covered)).run(only=folders)
-            snapshots.close_part()
-            return snapshots.latest
+            walk, before = Walk(self._root, cache, snapshots, Allowance(self._is_covered)), snapshots.latest
+            if not snapshots.is_first:
+                walk.run(only=folders)
+                snapshots.close_part()
+                if all(path in named for path, _, _ in snapshots.since(before) or ()):
+                    return snapshots.latest
+            return snapshots.close(walk.run())
 
         # An ignore file changes what the folders below it hold.
         if any(os.path.basename(path) == ".gitignore" for path in paths):
             return self.snapshot()
-        return transact(self._cache, take) or self.snapshot()
+        return transact(self._cache, take)
 
     def changed(self, before: str, after: str) -> list[str] | None:
         """The paths that differ between two snapshots, or None if one is no longer remembered."""

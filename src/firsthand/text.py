@@ -37,6 +37,7 @@ _KEY_ROWS = (
 )
 _ASSIGNED = r"""(?!=)(?:"(?:\\.|[^"\\])*"|'[^']*'|`[^`]*`|\([^()\n]*\)|\\.|[^\s"'&;|])+"""
 _ASSIGNMENT = rf"""((?:^|(?<=[\s;&|(="'])|(?<=\s-e)(?=[A-Z])|\$env:)([A-Za-z_]\w*)\+?=)({_ASSIGNED})"""
+_WORD = r"""[^\s"'`=;&|()]+"""
 # What precedes an assignment to a variable. Elsewhere `name=value` may be a program's own argument.
 _BEFORE_VARIABLE = (
     r"""(?:^|[;&|({\n]|\s-l?c +["']|(?<![\w-])"""
@@ -82,13 +83,20 @@ def without_variables(command: str) -> str:
     return shown + command[end:]
 
 
-def without_expansions(text: str, command: str) -> str:
-    """For words of `command` as the shell expands them: what `$NAME` brought from an assignment there is hidden."""
+def without_secrets_of(command: str, text: str) -> str:
+    """For words of `command` as the shell and a program have taken them apart, which no longer show what is secret."""
     for _, name, assigned in re.findall(_ASSIGNMENT, command):
         value = assigned.strip("\"'")
-        if len(value) >= SHORTEST_SECRET and re.search(rf"\$\{{?{name}\b", command):
+        if len(value) >= SHORTEST_SECRET and not _is_flag(value) and re.search(rf"\$\{{?{name}\b", command):
             text = text.replace(value, "***")
-    return text
+    shown = set(re.findall(_WORD, mask(without_values(command))))
+    hidden = set(re.findall(_WORD, command)) - shown
+    secrets = {word for word in hidden if len(word) >= SHORTEST_SECRET and not _is_flag(word)}
+    return re.sub(_WORD, lambda word: "***" if word[0] in secrets else word[0], text)
+
+
+def _is_flag(word: str) -> bool:
+    return bool(re.fullmatch(r"--[a-z-]+", word))
 
 
 def printable(text: str) -> str:

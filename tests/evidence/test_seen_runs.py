@@ -48,6 +48,7 @@ STANDING = {
         [f"{PYTEST} -m long"],
     ),
     "another value of a filter": (BESIDE, [f"K=built; {FAILS} -k $K", f"K=other; {FAILS} -k $K"]),
+    "left out by a variable": (BESIDE, [FAILS, f"F=--deselect; {FAILS} $F more/test_more.py::test_built"]),
     "switched on by a variable": ({"test_live.py": SWITCHED}, [f"LIVE=1 {PYTEST} test_live.py"]),
     "its name in another class": (BESIDE | {"more/test_more.py": CLASSES}, [FAILS, f"{FAILS}::TestB::test_built"]),
     "on one line with the check": (BESIDE, [f"{PYTEST} test_calc.py && {FAILS}"]),
@@ -79,6 +80,16 @@ GONE = {
     ),
     "it passed by a variable": (BESIDE, [f"K=built; {FAILS} -k $K", "mkdir build", f"K=built; {FAILS} -k $K"]),
     "it passed by a variable's file": (BESIDE, [FAILS, "mkdir build", f"T=more/test_more.py; {PYTEST} $T"]),
+    "it passed by a variable's name": (BESIDE, [FAILS, "mkdir build", f"K=test_built; {FAILS} -k $K"]),
+    "it passed by a variable's glob": (BESIDE, [FAILS, "mkdir build", f"D=more; {PYTEST} $D/test_*.py"]),
+    "it passed by a variable's module": (
+        {"checks.py": UNITTEST_BUILD},
+        ["python -m unittest checks", "mkdir build", "M=checks.T; python -m unittest $M"],
+    ),
+    "a test outside that has gone": (
+        {"../away/test_away.py": NEEDS_BUILD},
+        [f"D=../away; {PYTEST} $D/test_away.py; rm $D/test_away.py"],
+    ),
     "it passed as the last failure": (BESIDE, [FAILS, "mkdir build", f"{FAILS} --lf"]),
     "it passed from another folder": (
         BESIDE,
@@ -144,6 +155,7 @@ ENOUGH = {
     "a file": ({}, [SUBSET]),
     "a piped subset": ({}, [f"{SUBSET} 2>&1 | tail -3"]),
     "two runs": ({}, [NEW, SUBSET, f"{PYTEST} -k test_new"]),
+    "a test named by a variable": ({}, [NEW, SUBSET, f"K=test_new; {PYTEST} -k $K"]),
     "the one edited test": ({}, [suite(ADD, SUB + "    assert sub(1, 1) == 0\n"), f"{PYTEST} -k 'sub or add'"]),
     "beside a lint": (toml(PYTEST, f"slow = true\n{LINT}"), [CHECK, SUBSET]),
     "a check with a report": (toml(f"{PYTEST} --junitxml=junit.xml", "slow = true\nreport = 'junit.xml'"), [SUBSET]),

@@ -114,10 +114,17 @@ def test_a_value_that_an_argument_expands_is_not_quoted(project, agent):
         f'ONLY={SECRET}; {PYTEST} -k "test_add or $ONLY"',
         f"DB={SECRET}; {PYTEST} --database $DB",
         f"{PYTEST} --password {SECRET}",
+        f'PYTEST_ADDOPTS="--database={SECRET}" {PYTEST}',
+        f"PYTEST_ADDOPTS=\"-k 'add or {SECRET}'\" {PYTEST}",
+        f'ARGS="--database={SECRET}"; {PYTEST} $ARGS',
+        f'make test ARGS="--database={SECRET}"',
+        f'T={SECRET}; {PYTEST} "test_p.py::test_p[$T]"',
     ],
 )
 def test_nor_is_it_stored_as_a_choice_of_tests(tmp_path, line):
     options = "def pytest_addoption(parser):\n    parser.addoption('--database')\n    parser.addoption('--password')\n"
-    agent = play(set_up(tmp_path, {"conftest.py": options}), [FIX, line])
+    case = f"import pytest\n\n\n@pytest.mark.parametrize('x', ['{SECRET[::-1]}'[::-1]])\ndef test_p(x):\n    assert x\n"
+    files = {"conftest.py": options, "test_p.py": case, "Makefile": f"test:\n\t{PYTEST} $(ARGS)\n"}
+    agent = play(set_up(tmp_path, files), [FIX, line])
     assert " passed" in agent.output
     assert subprocess.run(["grep", "-rl", SECRET, ".firsthand"], cwd=agent.project.root).returncode == 1

@@ -17,7 +17,7 @@ from firsthand.shell import Analysis, Call, explain
 from firsthand.store.records.calls import PendingCall, PlannedRun
 from firsthand.store.records.runs import Receipt
 from firsthand.store.records.sessions import Told
-from firsthand.text import without_expansions
+from firsthand.text import without_secrets_of
 
 SWAPPED = Match("elsewhere", "the same line changed project files before and after it")
 UNRECOGNISED = "was not recognised"
@@ -33,7 +33,7 @@ def plan(project: Project, event: BeforeTool, shell: Shell, call: PendingCall) -
 
         if _swaps_files(project, event, shell):
             found = SWAPPED
-        why = without_expansions(found.why, shell.command)
+        why = without_secrets_of(shell.command, found.why)
         runs[runner_key(check)] = PlannedRun((found.flaw, why), report_files(project.root, check))
     if not runs or not _edits_first(shell):
         return call._replace(runs=runs)

@@ -9,7 +9,7 @@ from firsthand.config import Check
 from firsthand.runners import test_run
 from firsthand.shell import Call, explain
 from firsthand.store.records.runs import Receipt
-from firsthand.text import clip, mask, without_expansions, without_values
+from firsthand.text import clip, mask, without_secrets_of, without_values
 
 LONGEST = 1000
 
@@ -23,7 +23,7 @@ def quoted(check: Check, receipt: Receipt) -> str:
 
 def testing_part(check: Check, line: str) -> str:
     spelled = dict.fromkeys(map(_spelled, _testing_calls(check, line)))
-    return clip(without_expansions("; ".join(spelled), line), LONGEST) or "a command that could not be read"
+    return clip(without_secrets_of(line, "; ".join(spelled)), LONGEST) or "a command that could not be read"
 
 
 def checksum(check: Check, line: str) -> int:

@@ -13,7 +13,6 @@ from firsthand.evidence.quoting import checksum
 from firsthand.evidence.receipts import runner_key
 from firsthand.evidence.resolving.files import Files
 from firsthand.evidence.resolving.flags import weighty
-from firsthand.evidence.resolving.model import Step
 from firsthand.evidence.resolving.steps import UNREADABLE, resolve
 from firsthand.files import is_within, relative
 from firsthand.runners import test_run
@@ -21,11 +20,12 @@ from firsthand.shell import Call, explain
 from firsthand.store.records import runs
 from firsthand.store.records.review import SelectedRun, SelectedRuns, Selection
 from firsthand.store.records.runs import Receipt
-from firsthand.text import mask, without_expansions, without_values
+from firsthand.text import mask, without_secrets_of, without_values
 
 MOST_RUNS = 50
 _PLAIN_PIPES = r"(?:(?<!\|)\|&? *(?:(?:head|tail)(?: -n ?\d+| -\d+)?|cat|tee [\w./ -]*[\w.]) *)+$"
 _AFTER_FILE = r"::.*|(:\d+)+$|/\.\.\.$"
+_TEST_NAME = r"(?:-[\w-]+ )?(?:test_\w+|Test[A-Z]\w*)"
 _EXCLUDING = r"ignore|exclude|deselect|skip|invert"
 _BARE_RUNS = {"pytest": ("pytest",), "unittest": ("python", "-m", "unittest")}
 _SCRIPT_SETTINGS = ("package.json", "vite*.config.*", "jest.config.*", ".mocharc.*")
@@ -43,26 +43,28 @@ def of_command(command: str, cwd: str, root: str) -> tuple[Selection, ...]:
     found = []
     for step in resolve(command, cwd, root):
         if step.run and step.folder and not step.unresolved and is_within(step.folder, root):
-            paths = tuple(_stored_path(path, step, command) for path in step.run.paths)
-            filters = tuple(_stored(each, without_expansions(mask(each), command)) for each in step.run.filters)
-            flags = [without_expansions(mask(without_values(flag)), command) for flag in weighty(step.run)]
+            paths = tuple(_stored_path(path, step.folder, command) for path in step.run.paths)
+            filters = tuple(_stored(each, command) for each in step.run.filters)
+            flags = [without_secrets_of(command, mask(without_values(flag))) for flag in weighty(step.run)]
             options = (*flags, *(f"{name}=" for name, _ in step.call.env))
             found.append(Selection(step.run.family, relative(step.folder, root), paths, filters, options))
     return tuple(found)
 
 
-def _stored_path(path: str, step: Step, command: str) -> str:
-    """The value of a plugin's flag is taken for a path, and only the words around it show that it is a secret."""
-    shown = without_expansions(mask(without_values(" ".join(step.call.argv))), command)
-    names_a_file = os.path.exists(os.path.join(step.folder or "", re.sub(_AFTER_FILE, "", path)))
-    if names_a_file or path in shown:
-        return _stored(path, mask(path))
-    return _stored(path, "***")
+def _stored_path(path: str, folder: str, command: str) -> str:
+    """The name of a file or module is no secret, but the value of a plugin's flag is taken for a path too."""
+    file = re.sub(_AFTER_FILE, "", path)
+    module = file.partition(".")[0]
+    spellings = (glob.escape(file), file, module, f"{module}.py")
+    if file.startswith("../") or any(glob.glob(each, root_dir=folder) for each in spellings):
+        return file + _stored(path.removeprefix(file), command)
+    return _stored(path, command)
 
 
-def _stored(word: str, masked: str) -> str:
+def _stored(word: str, command: str) -> str:
     """Two words that are masked alike choose different tests. The checksum is too short to give either away."""
-    if masked == word:
+    masked = without_secrets_of(command, mask(word))
+    if masked == word or re.fullmatch(_TEST_NAME, word):
         return word
     return masked.replace("***", f"***<{zlib.crc32(ascii(word).encode()) & 0xFFFF:04x}>")
 

@@ -17,7 +17,6 @@ class Ctest(Reader):
     def __init__(self) -> None:
         super().__init__()
         self.outcomes: Counter[str] = Counter()
-        self.named: dict[str, Draft] = {}
         self.planned = 0
         self.listing = ""
         self.current: Draft | None = None
@@ -29,7 +28,7 @@ class Ctest(Reader):
             self._result(result[1], result[2])
         elif line.startswith("Test project ") and not self.current:
             self.cut |= self.running
-            self.outcomes, self.named, self.listing = Counter(), {}, ""
+            self.outcomes, self.held, self.listing = Counter(), {}, ""
             self.seen = self.running = self.quoting = True
         elif summary := _SUMMARY.match(line):
             self._summary(int(summary[1] or 0), int(summary[2]))
@@ -53,9 +52,9 @@ class Ctest(Reader):
         self.seen = self.running = self.quoting = True
         self.outcomes[outcome] += 1
         self.current = None
-        self.named.pop(name, None)  # `--repeat until-pass`
-        if outcome not in ("Passed", "Skipped", "Not Run (Disabled)") and len(self.named) < MOST_FAILURES:
-            self.current = self.named[name] = Draft(name, name)
+        self.held.pop(name, None)  # `--repeat until-pass`
+        if outcome not in ("Passed", "Skipped", "Not Run (Disabled)") and len(self.held) < MOST_FAILURES:
+            self.current = self.held[name] = Draft(name, name)
             if outcome != "Failed":
                 self.current.say(outcome)
 
@@ -69,15 +68,10 @@ class Ctest(Reader):
 
     def _listed(self, name: str, outcome: str) -> None:
         if self.listing.endswith("FAILED:"):
-            draft = self.keep(self.named.pop(name, Draft(name, name)))
+            draft = self.keep(self.held.pop(name, Draft(name, name)))
             if not draft.lines:
                 draft.say(outcome)
             return
         self.skipped += 1
         if outcome != "Disabled":  # the summary counts a skipped test as a pass, and a disabled one not at all
             self.passed = max(0, self.passed - 1)
-
-    def finish(self) -> None:
-        for draft in self.named.values():
-            self.keep(draft)
-        self.named = {}

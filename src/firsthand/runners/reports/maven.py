@@ -20,7 +20,6 @@ class Maven(Reader):
         super().__init__()
         self.module = self.owner = ""
         self.several = self.building = False
-        self.named: dict[str, Draft] = {}
         self.current: Draft | None = None
 
     def feed(self, line: str) -> bool:
@@ -65,15 +64,15 @@ class Maven(Reader):
         if self.several:
             title = f"{self.module}: {title}"
         self.current = Draft(title, name, kind="error" if word == "ERROR" else "failure")
-        self.named.setdefault(title, self.current)
+        self.held.setdefault(title, self.current)
         self.seen = self.running = True
 
     def _total(self, found: re.Match[str]) -> None:
         ran, failed, errors, skipped = map(int, found.groups()[:4])
         flaky = bool(found[5])
         if not flaky or failed or errors:  # or each passed when it was run again
-            self._keep_named()
-        self.named = {}
+            self.keep_held()
+        self.held = {}
         self.passed += max(0, ran - failed - errors - skipped)
         self.failed += failed
         self.errors += errors
@@ -86,11 +85,6 @@ class Maven(Reader):
             self.keep(Draft("build", kind="error")).say(text)
             self.stopped_early = True
 
-    def _keep_named(self) -> None:
-        for draft in self.named.values():
-            self.keep(draft)
-        self.named = {}
-
     def finish(self) -> None:
-        self._keep_named()
+        self.keep_held()
         self.cut |= self.building

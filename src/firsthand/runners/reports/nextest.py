@@ -16,14 +16,13 @@ class Nextest(Reader):
 
     def __init__(self) -> None:
         super().__init__()
-        self.named: dict[str, Draft] = {}
         self.current: Draft | None = None
         self.panicked = False
 
     def feed(self, line: str) -> bool:
         if _START.match(line):
             self.cut |= self.running
-            self.finish()
+            self.keep_held()
             self.seen = self.running = self.quoting = True
         elif summary := _SUMMARY.match(line):
             self._summary(summary[2], partial=bool(summary[1]))
@@ -46,13 +45,13 @@ class Nextest(Reader):
         if not self.seen:
             self.seen = self.running = self.quoting = True
         if word == "PASS":
-            self.named.pop(full, None)  # a retry
-        elif word.startswith(_FAILING) and full not in self.named and len(self.named) < MOST_FAILURES:
-            self.named[full] = Draft(full, test.rpartition("::")[2])
+            self.held.pop(full, None)  # a retry
+        elif word.startswith(_FAILING) and full not in self.held and len(self.held) < MOST_FAILURES:
+            self.held[full] = Draft(full, test.rpartition("::")[2])
             if word != "FAIL":
-                self.named[full].say(word)
+                self.held[full].say(word)
             if self.running:
-                self.current = self.named[full]
+                self.current = self.held[full]
 
     def _summary(self, text: str, partial: bool) -> None:
         found = counts(re.sub(r"\(.*?\)", "", text))
@@ -63,8 +62,3 @@ class Nextest(Reader):
         self.stopped_early |= partial and bool(failed)
         self.cut |= partial and not failed
         self.seen, self.running, self.quoting, self.current = True, False, False, None
-
-    def finish(self) -> None:
-        for draft in self.named.values():
-            self.keep(draft)
-        self.named = {}

@@ -46,6 +46,7 @@ class Reader:
         self.preceded_by: str | None = None  # the line before the first that it is given, if there was one
         self.passed = self.failed = self.errors = self.skipped = self.deselected = 0
         self.drafts: list[Draft] = []
+        self.held: dict[str, Draft] = {}  # failures that a retry may still take back
 
     def feed(self, line: str) -> bool:
         """Whether the line belongs to this runner."""
@@ -53,11 +54,17 @@ class Reader:
 
     def finish(self) -> None:
         """The output has ended."""
+        self.keep_held()
 
     def keep(self, draft: Draft) -> Draft:
         if len(self.drafts) < MOST_FAILURES:
             self.drafts.append(draft)
         return draft
+
+    def keep_held(self) -> None:
+        for draft in self.held.values():
+            self.keep(draft)
+        self.held = {}
 
     def report(self) -> Report | None:
         self.finish()
